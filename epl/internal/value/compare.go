@@ -1,0 +1,38 @@
+package value
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Equal reports whether two values are the same as keys: null equals null, and NaN equals NaN.
+func Equal(a, b Value) bool {
+	return a.p == b.p && a.n == b.n || Compare(a, b) == 0
+}
+
+// Compare orders all values: null first, numbers by size with NaN last, the rest by kind and content.
+func Compare(a, b Value) int {
+	ka, kb := a.Kind(), b.Kind()
+	switch {
+	case ka == kb && ka <= KindInt:
+		return cmp.Compare(a.Int(), b.Int())
+	case ka.numeric() && kb.numeric():
+		return compareFloats(a.Number(), b.Number())
+	case ka != kb:
+		return cmp.Compare(ka, kb)
+	case ka == KindString:
+		return strings.Compare(a.UncheckedStr(), b.UncheckedStr())
+	}
+	return slices.CompareFunc(a.Items(), b.Items(), Compare)
+}
+
+func (k Kind) numeric() bool { return k == KindInt || k == KindFloat }
+
+func compareFloats(x, y float64) int {
+	if math.IsNaN(x) || math.IsNaN(y) {
+		return cmp.Compare(y, x) // cmp puts NaN first
+	}
+	return cmp.Compare(x, y)
+}

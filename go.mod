@@ -1,0 +1,3 @@
+module github.com/otelcol-reflex/reflex
+
+go 1.26.0
