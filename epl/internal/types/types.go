@@ -52,7 +52,9 @@ func ListOf(elem *Type) *Type { return &Type{Kind: KindList, Elem: elem} }
 func MapOf(elem *Type) *Type { return &Type{Kind: KindMap, Elem: elem} }
 
 // RowOf returns a row type.
-func RowOf(name string, fields []Field) *Type { return &Type{Kind: KindRow, Name: name, Fields: fields} }
+func RowOf(name string, fields []Field) *Type {
+	return &Type{Kind: KindRow, Name: name, Fields: fields}
+}
 
 // Numeric reports whether t is int, long or double.
 func (t *Type) Numeric() bool { return t.Kind >= KindInt && t.Kind <= KindDouble }
