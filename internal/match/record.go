@@ -1,0 +1,171 @@
+package match
+
+import (
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-reflex/reflex/epl"
+)
+
+// The attributes that a match's record has beside its columns.
+const (
+	RuleKey    = "reflex.rule"
+	StateKey   = "reflex.state"
+	ReasonKey  = "reflex.reason"
+	RemovedKey = "reflex.removed"
+	UIDKey     = "log.record.uid"
+)
+
+// ScopeName is the instrumentation scope of match records.
+const ScopeName = "github.com/otelcol-reflex/reflex"
+
+// severities names OpenTelemetry's ranges of four severity numbers, from 1.
+var severities = [...]string{"trace", "debug", "info", "warn", "error", "fatal"}
+
+// Logs returns the matches as log records, in order.
+func Logs(matches []*Match) plog.Logs {
+	logs := plog.NewLogs()
+	scope := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty()
+	scope.Scope().SetName(ScopeName)
+	scope.LogRecords().EnsureCapacity(len(matches))
+	for _, m := range matches {
+		m.CopyTo(scope.LogRecords().AppendEmpty())
+	}
+	return logs
+}
+
+// CopyTo writes the match into an empty record.
+func (m *Match) CopyTo(record plog.LogRecord) {
+	record.SetEventName(m.Name)
+	record.SetTimestamp(pcommon.NewTimestampFromTime(m.Time))
+	for i, name := range severities {
+		if name == m.Severity {
+			record.SetSeverityNumber(plog.SeverityNumber(4*i + 1))
+			record.SetSeverityText(strings.ToUpper(name))
+		}
+	}
+	if m.Message != "" {
+		record.Body().SetStr(validText(m.Message))
+	}
+	attributes := record.Attributes()
+	attributes.EnsureCapacity(len(m.Columns) + 2)
+	for _, column := range m.Columns {
+		if !reserved(column.Name) {
+			setValue(attributes.PutEmpty(column.Name), column.Value)
+		}
+	}
+	if !m.Own {
+		attributes.PutStr(RuleKey, m.Name)
+	}
+	if m.State != "" {
+		attributes.PutStr(StateKey, m.State)
+	}
+	if m.Reason != "" {
+		attributes.PutStr(ReasonKey, m.Reason)
+	}
+	if m.Removed {
+		attributes.PutBool(RemovedKey, true)
+	}
+	attributes.PutStr(UIDKey, m.UID)
+}
+
+// FromRecord reads any record as a match that has no actions, for exporters that take all records.
+func FromRecord(record plog.LogRecord) *Match {
+	m := &Match{Name: record.EventName(), UID: uidOf(record), Time: record.Timestamp().AsTime()}
+	if record.Timestamp() == 0 {
+		m.Time = record.ObservedTimestamp().AsTime()
+	}
+	m.readContent(record)
+	return m
+}
+
+// readContent takes the parts of a record that a processor on the way may have edited, to redact them for one.
+func (m *Match) readContent(record plog.LogRecord) {
+	m.Message, m.Severity = record.Body().AsString(), ""
+	if n := int(record.SeverityNumber()); n >= 1 && n <= 4*len(severities) {
+		m.Severity = severities[(n-1)/4]
+	}
+	declared := m.Columns
+	m.Columns = make([]Column, 0, record.Attributes().Len())
+	for name, attribute := range record.Attributes().All() {
+		if reserved(name) {
+			continue
+		}
+		column := Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute)}
+		for _, d := range declared {
+			if d.Name == name && d.Value.Kind() == column.Value.Kind() {
+				column.Type = d.Type
+				break
+			}
+		}
+		m.Columns = append(m.Columns, column)
+	}
+}
+
+func reserved(name string) bool {
+	return name == RuleKey || name == StateKey || name == ReasonKey || name == RemovedKey || name == UIDKey
+}
+
+func uidOf(record plog.LogRecord) string {
+	if uid, ok := record.Attributes().Get(UIDKey); ok {
+		return uid.AsString()
+	}
+	return ""
+}
+
+// validText keeps one stray byte in a log line from making a backend refuse a whole batch of matches.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+func setValue(to pcommon.Value, v epl.Value) {
+	items := v.Items()
+	switch v.Kind() {
+	case epl.KindNull:
+	case epl.KindBool:
+		to.SetBool(v.Bool())
+	case epl.KindInt:
+		to.SetInt(v.Int())
+	case epl.KindFloat:
+		to.SetDouble(v.Float())
+	case epl.KindString:
+		to.SetStr(validText(v.Str()))
+	case epl.KindList:
+		list := to.SetEmptySlice()
+		for _, item := range items {
+			setValue(list.AppendEmpty(), item)
+		}
+	case epl.KindMap:
+		entries := to.SetEmptyMap()
+		for i := 0; i+1 < len(items); i += 2 {
+			setValue(entries.PutEmpty(validText(items[i].String())), items[i+1])
+		}
+	}
+}
+
+func valueOf(v pcommon.Value) epl.Value {
+	switch v.Type() {
+	case pcommon.ValueTypeEmpty:
+		return epl.Value{}
+	case pcommon.ValueTypeBool:
+		return epl.Bool(v.Bool())
+	case pcommon.ValueTypeInt:
+		return epl.Int(v.Int())
+	case pcommon.ValueTypeDouble:
+		return epl.Float(v.Double())
+	case pcommon.ValueTypeSlice:
+		items := make([]epl.Value, 0, v.Slice().Len())
+		for _, item := range v.Slice().All() {
+			items = append(items, valueOf(item))
+		}
+		return epl.List(items...)
+	case pcommon.ValueTypeMap:
+		pairs := make([]epl.Value, 0, 2*v.Map().Len())
+		for key, item := range v.Map().All() {
+			pairs = append(pairs, epl.String(key), valueOf(item))
+		}
+		return epl.Map(pairs...)
+	default:
+		return epl.String(v.AsString())
+	}
+}
