@@ -24,6 +24,8 @@ processors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
 
 exporters:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/logexporter
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0

@@ -1,0 +1,63 @@
+# One set of flags everywhere, or Go builds its cache twice.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -buildvcs=false -trimpath
+
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+MYPY ?= python3 -m mypy
+SHARED ?= ../shared
+CONFIG ?= examples/run.yaml
+
+.PHONY: build run demo test integration conformance lint bench bench-actions generate check-generated clean
+
+# bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
+build:
+	go build -o bin/ ./cmd/otelcol-reflex ./cmd/reflex
+
+# Follows the files in LOG with the rules in RULES, until Ctrl-C.
+run: build
+	$(if $(LOG),REFLEX_LOG='$(LOG)') $(if $(RULES),REFLEX_RULES='$(RULES)') bin/otelcol-reflex --config '$(CONFIG)'
+
+# Runs the collector on the sample logs, prints what the rules find, and ends.
+demo: build
+	@go run ./examples/demo
+
+test:
+	go test ./...
+
+# Needs PostgreSQL, MariaDB and Alertmanager installed; the tests start their own instances.
+integration:
+	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./test/...
+
+# Compares `reflex replay` with Esper's recorded answers: 95% of each file, and 99% of all.
+conformance: build
+ifeq ($(wildcard $(SHARED)/conformance/check.py),)
+	@echo "conformance: skipped, since $(SHARED)/conformance is not here"
+else
+	@status=0; for file in $(SHARED)/conformance/*.jsonl.gz; do \
+		report=$$(python3 $(SHARED)/conformance/check.py bin/reflex "$$file" --at-least 95) || { echo "under 95%: $$report"; status=1; }; \
+	done; python3 $(SHARED)/conformance/check.py bin/reflex --at-least 99 && exit $$status
+endif
+
+lint:
+	$(GOLANGCI_LINT) run ./...
+	git ls-files -z '*.py' | xargs -0 -r $(MYPY) --strict
+
+# Runs the workloads in Reflex and in Esper. Needs Java and Maven.
+bench: build
+	python3 bench/compare.py --reflex bin/reflex $(WORKLOADS)
+
+# The figures of docs/actions.md. Needs what `make integration` needs.
+bench-actions:
+	go test -tags integration -p 1 -run '^$$' -bench . -benchtime 1x -count 3 ./exporter/...
+
+generate:
+	go tool builder --config builder-config.yaml --skip-get-modules --skip-compilation
+	gofmt -w cmd/otelcol-reflex
+	go generate ./...
+
+# Fails if generating would change a checkout that is otherwise clean.
+check-generated: generate
+	@changed=$$(git status --porcelain); test -z "$$changed" || { echo "run make generate, and commit:"; echo "$$changed"; exit 1; }
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,182 @@
+// Package action is what every action exporter shares. It picks out the matches addressed to the
+// exporter, keeps them in an outbox, and reports on it. An exporter adds only a Target.
+package action
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/exporter"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/journal"
+	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/outbox"
+	"github.com/otelcol-reflex/reflex/internal/registry"
+)
+
+// shutdownGrace is how long a stopping exporter goes on delivering. The rest waits for the next start.
+const shutdownGrace = 3 * time.Second
+
+// Target is the part of an action exporter that knows its destination.
+type Target interface {
+	registry.Target
+	outbox.Sender
+	// Open prepares to send. A destination that is down is no error. The storage is for the target's own state.
+	Open(ctx context.Context, host component.Host, state storage.Client) error
+	// Close follows a successful Open.
+	Close() error
+	// Describe says what Send would do with d. It works without Open.
+	Describe(d match.Delivery) (string, error)
+}
+
+// Exporter is an action exporter.
+type Exporter struct {
+	registry.Target
+	settings  exporter.Settings
+	config    Config
+	selection match.Selection
+	target    Target
+
+	outbox *outbox.Outbox
+	undo   []func(context.Context) error // what Shutdown does, last first
+}
+
+// NewExporter returns an exporter that delivers the selection to target, and makes it known to the rules.
+func NewExporter(settings exporter.Settings, config Config, selection match.Selection, target Target) *Exporter {
+	e := &Exporter{Target: target, settings: settings, config: config, selection: selection, target: target}
+	if config.AllRecords {
+		e.selection = match.AllRecords
+	}
+	if config.DryRun {
+		// In memory, so that a dry run does not use up what a real run left waiting.
+		e.target, e.config.Storage = dryRun{Target: target, id: settings.ID, out: os.Stderr}, journal.InMemory
+	}
+	e.atShutdownWithdraw(registry.PublishTarget(settings.ID, target))
+	return e
+}
+
+// Start implements component.Component.
+func (e *Exporter) Start(ctx context.Context, host component.Host) error {
+	client, durable, err := e.openStorage(ctx, host)
+	if err != nil {
+		return err
+	}
+	e.atShutdown(client.Close)
+	if err := e.target.Open(ctx, host, client); err != nil {
+		return err
+	}
+	e.atShutdown(func(context.Context) error { return e.target.Close() })
+
+	e.outbox, err = outbox.Open(ctx, outbox.Settings{
+		Limits: e.config.Outbox, Retry: e.config.Retry, Storage: client, Sender: e.target,
+		Report: newReporter(e.settings.ID, e.settings.Logger).report,
+	})
+	if err != nil {
+		return err
+	}
+	e.atShutdown(func(ctx context.Context) error {
+		e.closeOutbox(ctx, durable)
+		return nil
+	})
+	e.atShutdownWithdraw(registry.PublishOutbox(e.settings.ID, e.outbox))
+
+	metrics, err := observe(e.settings, e.outbox)
+	if err != nil {
+		return err
+	}
+	e.atShutdown(func(context.Context) error { return metrics.Unregister() })
+	return nil
+}
+
+func (e *Exporter) openStorage(ctx context.Context, host component.Host) (client storage.Client, durable bool, err error) {
+	extension, err := journal.FindStorage(host, e.config.Storage)
+	switch {
+	case errors.Is(err, journal.ErrNoStorage):
+		// The processor does not start like this unless the loss has been accepted with `storage: memory`.
+		e.settings.Logger.Warn("There is no storage extension, so what is undelivered at a restart will be lost")
+	case err != nil:
+		return nil, false, err
+	}
+	if extension == nil {
+		return &journal.Memory{}, false, nil
+	}
+	client, err = extension.GetClient(ctx, component.KindExporter, e.settings.ID, "outbox")
+	return client, true, err
+}
+
+func (e *Exporter) closeOutbox(ctx context.Context, durable bool) {
+	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
+	defer cancel()
+	e.outbox.Close(ctx)
+	switch waiting := e.outbox.Status().Waiting; {
+	case waiting > 0 && durable:
+		e.settings.Logger.Info("Undelivered matches wait for the next start", zap.Int64("waiting", waiting))
+	case waiting > 0:
+		e.settings.Logger.Error("Undelivered matches are lost, since the outbox is in memory", zap.Int64("lost", waiting))
+	}
+}
+
+// Shutdown implements component.Component.
+func (e *Exporter) Shutdown(ctx context.Context) error {
+	var errs []error
+	for ; len(e.undo) > 0; e.undo = e.undo[:len(e.undo)-1] {
+		errs = append(errs, e.undo[len(e.undo)-1](ctx))
+	}
+	return errors.Join(errs...)
+}
+
+func (e *Exporter) atShutdown(undo func(context.Context) error) { e.undo = append(e.undo, undo) }
+
+func (e *Exporter) atShutdownWithdraw(withdraw registry.Withdraw) {
+	e.atShutdown(func(context.Context) error {
+		withdraw()
+		return nil
+	})
+}
+
+// Capabilities implements consumer.Logs.
+func (*Exporter) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+// ConsumeLogs implements consumer.Logs. It waits for the disk, and never for the target.
+func (e *Exporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	deliveries := match.Deliveries(ctx, logs, e.settings.ID.String(), e.selection)
+	if len(deliveries) == 0 {
+		return nil
+	}
+	for _, d := range deliveries {
+		if d.Origin == "" {
+			identify(d.Match)
+		}
+	}
+	if err := e.outbox.Put(ctx, deliveries); err != nil {
+		return fmt.Errorf("%s: %w", e.settings.ID, err)
+	}
+	for _, d := range deliveries {
+		d.Take()
+	}
+	return nil
+}
+
+// identify gives a uid to a record that is no match. One that its sender chose is hashed, and kept as a
+// column: it still tells a repeat, but cannot pose as a match's key, or carry text into a header.
+func identify(record *match.Match) {
+	if record.UID == "" {
+		record.UID = "r" + rand.Text()
+		return
+	}
+	record.Columns = append(record.Columns, match.Column{Name: match.UIDKey, Type: epl.TypeString, Value: epl.String(record.UID)})
+	sum := sha256.Sum256([]byte(record.UID))
+	record.UID = "r" + hex.EncodeToString(sum[:16])
+}

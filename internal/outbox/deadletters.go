@@ -1,0 +1,116 @@
+package outbox
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/wire"
+)
+
+// DeadLetter is a delivery that was given up. Its Key names it.
+type DeadLetter struct {
+	match.Delivery
+	DiedAt time.Time
+	Cause  string
+}
+
+func decodeDeadLetter(stored []byte) DeadLetter {
+	r := wire.NewReader(stored)
+	return DeadLetter{DiedAt: time.Unix(0, r.Int()), Cause: r.Text(), Delivery: match.DecodeDelivery(r)}
+}
+
+// bury makes dead letters of entries. They are durable after commitDead.
+func (o *Outbox) bury(entries []entry, cause string) {
+	mourner, _ := o.settings.Sender.(Mourner)
+	for _, e := range entries {
+		d := e.delivery()
+		var w wire.Writer
+		w.Int(time.Now().UnixNano())
+		w.Text(cause)
+		o.deadMu.Lock()
+		o.dead.Set(d.Key(), append(w, e.stored...))
+		o.deadMu.Unlock()
+		if mourner != nil {
+			mourner.Mourn(d)
+		}
+	}
+	o.failed.Add(int64(len(entries)))
+	if dropped := o.dropExcess(); dropped > 0 {
+		o.settings.Report(Dropped, fmt.Sprintf("the dead letters are at their limit, and the oldest are lost (%d so far)", o.dropped.Add(dropped)))
+	}
+}
+
+func (o *Outbox) dropExcess() (dropped int64) {
+	o.deadMu.Lock()
+	defer o.deadMu.Unlock()
+	limits := o.settings.Limits
+	for key := range o.dead.All() {
+		if int64(o.dead.Len()) <= limits.MaxDeadLetters && o.dead.Bytes() <= limits.MaxDeadLettersMiB*mebibyte {
+			break
+		}
+		o.dead.Delete(key)
+		dropped++
+	}
+	return dropped
+}
+
+func (o *Outbox) commitDead(ctx context.Context) error {
+	o.deadMu.Lock()
+	defer o.deadMu.Unlock()
+	return o.dead.Commit(ctx)
+}
+
+// DeadLetters yields the dead letters as they are now, oldest first.
+func (o *Outbox) DeadLetters() iter.Seq[DeadLetter] {
+	o.deadMu.Lock()
+	defer o.deadMu.Unlock()
+	all := make([][]byte, 0, o.dead.Len())
+	for _, stored := range o.dead.All() {
+		all = append(all, stored)
+	}
+	return func(yield func(DeadLetter) bool) {
+		for _, stored := range all {
+			if !yield(decodeDeadLetter(stored)) {
+				return
+			}
+		}
+	}
+}
+
+// Resend puts the dead letters with these keys at the back of the outbox, and returns how many it found.
+// They keep their idempotency keys.
+func (o *Outbox) Resend(ctx context.Context, keys []string) (int, error) {
+	o.deadMu.Lock()
+	defer o.deadMu.Unlock()
+	var deliveries []match.Delivery
+	found := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		if stored := o.dead.Get(key); stored != nil && !found[key] {
+			found[key] = true
+			deliveries = append(deliveries, decodeDeadLetter(stored).Delivery)
+		}
+	}
+	if err := o.put(ctx, deliveries, false); err != nil {
+		return 0, err
+	}
+	return o.discard(ctx, keys)
+}
+
+// Discard forgets the dead letters with these keys, and returns how many it found.
+func (o *Outbox) Discard(ctx context.Context, keys []string) (int, error) {
+	o.deadMu.Lock()
+	defer o.deadMu.Unlock()
+	return o.discard(ctx, keys)
+}
+
+func (o *Outbox) discard(ctx context.Context, keys []string) (found int, err error) {
+	for _, key := range keys {
+		if o.dead.Delete(key) {
+			found++
+		}
+	}
+	return found, o.dead.Commit(ctx)
+}

@@ -1,0 +1,47 @@
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/otelcol-reflex/reflex/internal/match"
+)
+
+// Sender carries deliveries to a target. The outbox calls it from one goroutine.
+type Sender interface {
+	// MaxBatch is the most deliveries that Send can use at once.
+	MaxBatch() int
+	// Send tries the first n of batch, at least one, as a unit: with no error all n have arrived.
+	// An error means "try again later", unless it comes from Refuse.
+	Send(ctx context.Context, batch []match.Delivery) (n int, err error)
+}
+
+// Maintainer is a Sender with chores of its own, which run between its sends.
+type Maintainer interface {
+	// MaintenanceInterval is the time between chores, or 0 if there are none.
+	MaintenanceInterval() time.Duration
+	Maintain(ctx context.Context) error
+}
+
+// Mourner is a Sender that must know of each delivery that has become a dead letter.
+type Mourner interface {
+	Mourn(match.Delivery)
+}
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// Refuse marks an error that trying again cannot cure. The outbox halves a refused batch until it has
+// found the deliveries at fault, and only those become dead letters.
+func Refuse(err error) error { return refusal{err} }
+
+type throttle struct {
+	error
+	wait time.Duration
+}
+
+func (t throttle) Unwrap() error { return t.error }
+
+// RetryAfter marks an error with the least time that the target asked to be left alone.
+func RetryAfter(err error, wait time.Duration) error { return throttle{err, wait} }
