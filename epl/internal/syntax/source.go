@@ -13,14 +13,14 @@ type Span struct {
 	Start, End int
 }
 
-// Where returns the span itself, which makes whatever embeds it a Node.
-func (s Span) Where() Span { return s }
+// Pos returns the span itself, which makes whatever embeds it a Node.
+func (s Span) Pos() Span { return s }
 
 // Text returns the source text of the span.
 func (s Span) Text() string { return s.File.Text[s.Start:s.End] }
 
 // Node is any part of a tree.
-type Node interface{ Where() Span }
+type Node interface{ Pos() Span }
 
 // Name is an identifier without its backquotes. Where a dotted name is allowed (event types,
 // declared properties, column aliases), the dots are part of it. An absent name has an empty Value.
