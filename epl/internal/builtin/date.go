@@ -101,10 +101,14 @@ func shifter(name string, sign int64, in ...*typ) *Function {
 	})
 }
 
-// between takes its ends in either order, then optionally whether the earlier and the later belong to it.
+// between takes two ends, then optionally whether each is included. As in Esper, they may come in
+// either order only if both are.
 func between(v []val) val {
-	t, low, high := v[0].Int(), min(v[1].Int(), v[2].Int()), max(v[1].Int(), v[2].Int())
+	t, low, high := v[0].Int(), v[1].Int(), v[2].Int()
 	withLow, withHigh := len(v) == 3 || v[3].Bool(), len(v) == 3 || v[4].Bool()
+	if withLow && withHigh && low > high {
+		low, high = high, low
+	}
 	return value.Bool((low < t || low == t && withLow) && (t < high || t == high && withHigh))
 }
 

@@ -102,10 +102,10 @@ func (o *operand) call(declared []*val, item val, index, size int) val {
 	return o.Eval()
 }
 
-// holds reports whether a condition is true of an item.
-func (o *operand) holds(items []val, i int) bool { return o.Eval == nil || isTrue(o.of(items, i)) }
+// passes reports whether a condition lets an item through. As in Esper, only false stops it: null does not.
+func (o *operand) passes(items []val, i int) bool { return o.Eval == nil || !is(false, o.of(items, i)) }
 
-func isTrue(v val) bool { return v.Bool() && v.Kind() == value.KindBool }
+func is(truth bool, v val) bool { return v.Kind() == value.KindBool && v.Bool() == truth }
 
 // A body computes a method's result. No method has more than two arguments.
 type body = func(items []val, a, b *operand) val

@@ -12,12 +12,8 @@ import (
 func reducingMethods() []*EnumMethod {
 	return []*EnumMethod{
 		aggregateMethod(),
-		enumerate("allOf", always(tBool), func(items []val, test, _ *operand) val {
-			return value.Bool(indexWhere(items, test, false) == len(items))
-		}, condition),
-		enumerate("anyOf", always(tBool), func(items []val, test, _ *operand) val {
-			return value.Bool(indexWhere(items, test, true) < len(items))
-		}, condition),
+		enumerate("allOf", always(tBool), quantifier(false), condition),
+		enumerate("anyOf", always(tBool), quantifier(true), condition),
 		enumerate("countOf", always(tInt), countOf, condition.orNone()),
 		enumerate("size", always(tInt), countOf),
 		enumerate("isEmpty", always(tBool), func(items []val, _, _ *operand) val { return value.Bool(len(items) == 0) }),
@@ -91,13 +87,25 @@ func widen(v val, from, to *typ) val {
 	return v
 }
 
+// quantifier gives the decisive answer as soon as one item does. Here a null condition is false.
+func quantifier(decisive bool) body {
+	return func(items []val, test, _ *operand) val {
+		for i := range items {
+			if is(true, test.of(items, i)) == decisive {
+				return value.Bool(decisive)
+			}
+		}
+		return value.Bool(!decisive)
+	}
+}
+
 func countOf(items []val, test, _ *operand) val {
 	if test.Eval == nil {
 		return integer(len(items))
 	}
 	n := 0
 	for i := range items {
-		if test.holds(items, i) {
+		if test.passes(items, i) {
 			n++
 		}
 	}

@@ -44,7 +44,7 @@ func filter(items []val, keep func(i int) bool) val {
 }
 
 func where(items []val, test, _ *operand) val {
-	return filter(items, func(i int) bool { return test.holds(items, i) })
+	return filter(items, func(i int) bool { return test.passes(items, i) })
 }
 
 // selectFrom leaves out null results; arrayOf keeps them.
@@ -52,10 +52,10 @@ func selectFrom(items []val, f, _ *operand) val {
 	return value.List(slices.DeleteFunc(results(items, f), val.IsNull))
 }
 
-// indexWhere returns the first item of which the test gives the outcome, or the number of items.
+// indexWhere returns the first item that passes the test or fails it, as outcome says, or the number of items.
 func indexWhere(items []val, test *operand, outcome bool) int {
 	i := 0
-	for i < len(items) && test.holds(items, i) != outcome {
+	for i < len(items) && test.passes(items, i) != outcome {
 		i++
 	}
 	return i
@@ -74,7 +74,7 @@ func firstOf(items []val, test, _ *operand) val {
 
 func lastOf(items []val, test, _ *operand) val {
 	for i, item := range slices.Backward(items) {
-		if test.holds(items, i) {
+		if test.passes(items, i) {
 			return item
 		}
 	}
@@ -100,7 +100,7 @@ func takeWhile(items []val, test, _ *operand) val {
 // takeWhileLast counts its lambda's index from the end.
 func takeWhileLast(items []val, test, _ *operand) val {
 	size, taken := len(items), 0
-	for taken < size && isTrue(test.call(test.Params, items[size-1-taken], taken, size)) {
+	for taken < size && !is(false, test.call(test.Params, items[size-1-taken], taken, size)) {
 		taken++
 	}
 	return value.List(items[size-taken:])

@@ -11,7 +11,7 @@ import (
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
 
-// maxJSONDepth bounds the nesting of what json returns. Each level reads its text again.
+// maxJSONDepth bounds the steps of a path, and the nesting of what json returns, where each level reads its text again.
 const maxJSONDepth = 32
 
 var jsonStep = regexp.MustCompile(`^(?:\.([^.\[\]]+)|\[(\d+)\]|\['([^']+)'\]|\["([^"]+)"\])`)
@@ -31,6 +31,9 @@ func parseJSONPath(path string) (string, error) {
 		step := jsonStep.FindStringSubmatch(rest)
 		if step == nil {
 			return "", fmt.Errorf("%q is not a JSON path such as a.b[0].c or $['a.b']", path)
+		}
+		if len(steps) == maxJSONDepth {
+			return "", fmt.Errorf("the JSON path has more than %d steps", maxJSONDepth)
 		}
 		steps, rest = append(steps, gjson.Escape(strings.Join(step[1:], ""))), rest[len(step[0]):]
 	}

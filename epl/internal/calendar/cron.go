@@ -38,8 +38,8 @@ var positions = [...]position{
 	{"days of the week", 0, 6}, {"seconds", 0, 59}, {"milliseconds", 0, 999},
 }
 
-// searchDays exceeds the longest wait for any date: 40 years, for 29 February on a given day of the week.
-const searchDays = 41 * 366
+// searchDays exceeds the longest wait for any date: 8 years, for 29 February across a century.
+const searchDays = 9 * 366
 
 // Cron is a set of times on a zone's clocks.
 //
@@ -74,10 +74,15 @@ func NewCron(fields [][]Field, zone *time.Location) (*Cron, error) {
 			return nil, fmt.Errorf("%s: no value from %d to %d is named", p.name, p.low, p.high)
 		}
 	}
-	if len(c.values[atDays]) == 1 && len(c.values[atWeekdays]) == 1 {
+	if len(c.values[atDays]) == 1 && c.restricts(atWeekdays) {
 		return nil, errors.New("name a day of the month or a day of the week, and write * for the other")
 	}
 	return c, nil
+}
+
+// restricts reports whether a position leaves out any value.
+func (c *Cron) restricts(at int) bool {
+	return len(c.values[at]) <= positions[at].high-positions[at].low
 }
 
 func (c *Cron) add(at int, f Field) error {
@@ -169,7 +174,7 @@ func (c *Cron) Next(after int64) (int64, bool) {
 	if !inRange(after) {
 		return 0, false
 	}
-	namesHours := len(c.values[atHours]) < 24
+	namesHours := c.restricts(atHours)
 	for from := after + 1; from < after+searchDays*day; {
 		s := stretchAt(from, c.zone)
 		fromWall := from + s.offset
@@ -195,8 +200,7 @@ func (c *Cron) Next(after int64) (int64, bool) {
 func (c *Cron) firstWall(from int64) (int64, bool) {
 	midnight := floorTo(from, day)
 	for range searchDays {
-		if date := utc(midnight); slices.Contains(c.values[atMonths], int(date.Month())) &&
-			c.takes(atDays, date.Day(), date) && c.takes(atWeekdays, int(date.Weekday()), date) {
+		if date := utc(midnight); slices.Contains(c.values[atMonths], int(date.Month())) && c.takesDay(date) {
 			if wall, ok := c.firstOfDay(0, midnight, from); ok {
 				return wall, true
 			}
@@ -206,9 +210,21 @@ func (c *Cron) firstWall(from int64) (int64, bool) {
 	return 0, false
 }
 
-func (c *Cron) takes(at, n int, date time.Time) bool {
-	return slices.Contains(c.values[at], n) ||
-		slices.ContainsFunc(c.days[at], func(takes func(time.Time) bool) bool { return takes(date) })
+// takesDay follows Esper: if days of the month and of the week are both named, either will do, but a
+// day without a fixed number overrules the other position.
+func (c *Cron) takesDay(date time.Time) bool {
+	takes := func(at, n int) bool {
+		return slices.Contains(c.values[at], n) ||
+			slices.ContainsFunc(c.days[at], func(takes func(time.Time) bool) bool { return takes(date) })
+	}
+	ofMonth, ofWeek := takes(atDays, date.Day()), takes(atWeekdays, int(date.Weekday()))
+	switch {
+	case len(c.days[atDays]) > 0 || !c.restricts(atWeekdays):
+		return ofMonth
+	case len(c.days[atWeekdays]) > 0 || !c.restricts(atDays):
+		return ofWeek
+	}
+	return ofMonth || ofWeek
 }
 
 var clockPositions = [...]struct {

@@ -12,8 +12,8 @@ import (
 // It samples the text: a sieve reads a gram of some bytes at every stride-th place, and holds stride
 // neighbouring grams of each of its literals, so that one of them is read wherever the literal lies.
 // For "disk is full" with grams of 8 and a stride of 5, these are "disk is ", "isk is f", … " is full".
-// A bit set turns most grams away; the rest are compared. An Aho-Corasick automaton, which must read
-// every byte, is about four times slower.
+// A bit set turns most grams away; the rest are compared. An Aho-Corasick automaton is slower,
+// as it must read every byte.
 type Scanner struct {
 	literals []string
 	sieves   []sieve
@@ -21,7 +21,7 @@ type Scanner struct {
 }
 
 // shapes are the sieves, quickest first. A literal joins the first in which it has uncrowded grams.
-var shapes = [...]shape{{8, 5}, {4, 3}, {8, 1}, {4, 1}, {2, 2}, {2, 1}, {1, 1}}
+var shapes = [...]shape{{8, 5}, {4, 3}, {4, 2}, {8, 1}, {4, 1}, {2, 2}, {2, 1}, {1, 1}}
 
 const (
 	// crowd is how many literals may share a gram before others look for a finer sieve.
