@@ -48,12 +48,12 @@ func bindSplit(c Call) (Eval, error) {
 		if len(c.Args) > 2 {
 			limit = c.Args[2].Eval()
 		}
-		parts := f.Split(s.Str(), int(limit.Int()))
+		parts, ok := f.Split(s.Str(), int(limit.Int()))
 		items := make([]val, len(parts))
 		for i, part := range parts {
 			items[i] = value.String(part)
 		}
-		return nullUnless(!limit.IsNull(), value.List(items))
+		return nullUnless(ok && !limit.IsNull(), value.List(items))
 	})
 }
 

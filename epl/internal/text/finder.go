@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -30,10 +31,18 @@ func compileSearch(pattern string, use use) (*regexp.Regexp, *expression, error)
 // Finder finds matches where Java's Matcher.find does.
 type Finder struct {
 	re       *regexp.Regexp
-	literals []string     // to test first
-	names    []string     // of the user's groups, the whole match being the first
-	empty    *syntax.Prog // set if a match may be empty
+	resume   *regexp.Regexp // if re looks at the character before a place: any character, then re as a group
+	loops    bool           // whether a search may read any distance past its match
+	literals []string       // to test first
+	names    []string       // of the user's groups, the whole match being the first
 }
+
+// Each search is linear, but all the searches of `<[^>]*>|<` in "<<<<…" together are not. So those in
+// more than shortText bytes are metered, and may read the text maxPasses times.
+const (
+	shortText = 256
+	maxPasses = 64
+)
 
 // A Found holds the start and end of a match, then of each group; -1 if the group took no part.
 type Found []int
@@ -52,20 +61,21 @@ func NewFinder(pattern string) (*Finder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Finder{re: re}
+	f := &Finder{re: re, loops: hasOp(e.tree, syntax.OpStar, syntax.OpPlus, syntax.OpRepeat)}
 	f.names = slices.DeleteFunc(slices.Clone(re.SubexpNames()), func(name string) bool { return name == endGroup })
 	if worthTesting(e.literals) {
 		f.literals = e.literals
 	}
-	walk, kinds := newWalker(e.program), []rune{-1, 'a', '\n', ' '}
-	for _, before := range kinds {
-		for _, after := range kinds {
-			if walk.accepts([]uint32{uint32(e.program.Start)}, before, after) {
-				f.empty = e.program
-			}
+	if hasOp(e.tree, syntax.OpBeginText, syntax.OpBeginLine, syntax.OpWordBoundary, syntax.OpNoWordBoundary) {
+		if f.resume, err = regexp.Compile(`(?s:.)(` + e.source + `)`); err != nil {
+			return nil, plainError(err)
 		}
 	}
 	return f, nil
+}
+
+func hasOp(re *syntax.Regexp, ops ...syntax.Op) bool {
+	return slices.Contains(ops, re.Op) || slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return hasOp(sub, ops...) })
 }
 
 // GroupNames returns each group's name or "", starting with the whole match.
@@ -79,46 +89,60 @@ func (f *Finder) First(s string) Found {
 	return f.unmark(f.re.FindStringSubmatchIndex(s))
 }
 
-// All returns the first limit matches, or all if limit is negative.
-func (f *Finder) All(s string, limit int) []Found {
+// all returns the first limit matches, or all if limit is negative. It fails past maxPasses.
+func (f *Finder) all(s string, limit int) (matches []Found, ok bool) {
 	if f.literals != nil && !containsAny(s, f.literals) {
-		return nil
+		return nil, true
 	}
-	matches := f.re.FindAllStringSubmatchIndex(s, limit)
-	all := make([]Found, 0, len(matches))
-	var walk *walker
-	if f.empty != nil {
-		walk = newWalker(f.empty)
-	}
-	for i, match := range matches {
-		start, end := match[0], match[1]
-		all = append(all, f.unmark(match))
-		// Go skips an empty match right after another match. Java does not.
-		adjoined := i+1 < len(matches) && matches[i+1][0] == end
-		if walk != nil && start < end && !adjoined && len(all) != limit && emptyAt(walk, s, end) {
-			empty := slices.Repeat(Found{-1}, 2*len(f.names))
-			empty[0], empty[1] = end, end
-			all = append(all, empty)
-		}
-		if len(all) == limit {
+	budget := maxPasses * len(s)
+	for from := 0; from <= len(s) && len(matches) != limit && budget >= 0; {
+		match, read := f.find(s, from)
+		if match == nil {
 			break
 		}
+		budget, from = budget-read, match[1]
+		if match[0] == from {
+			_, size := utf8.DecodeRuneInString(s[from:])
+			if f.marked() && strings.HasPrefix(s[from:], "\r\n") {
+				size++ // Java's $ does not match inside a line end
+			}
+			from += max(size, 1)
+		}
+		matches = append(matches, match)
 	}
-	return all
+	return matches, budget >= 0
 }
 
-func emptyAt(walk *walker, s string, at int) bool {
-	before, _ := utf8.DecodeLastRuneInString(s[:at])
-	after, size := utf8.DecodeRuneInString(s[at:])
-	if size == 0 {
-		after = -1
+// find returns the first match at or after from, and how many bytes a metered search read.
+func (f *Finder) find(s string, from int) (match Found, read int) {
+	re := f.re
+	if f.resume != nil && from > 0 {
+		_, size := utf8.DecodeLastRuneInString(s[:from])
+		re, from = f.resume, from-size
 	}
-	return walk.accepts([]uint32{uint32(walk.program.Start)}, before, after)
+	if rest := s[from:]; f.loops && len(rest) > shortText {
+		reader := strings.NewReader(rest)
+		match = re.FindReaderSubmatchIndex(reader)
+		read = len(rest) - reader.Len()
+	} else {
+		match = re.FindStringSubmatchIndex(rest)
+	}
+	if match != nil && re == f.resume {
+		match = match[2:]
+	}
+	for i, at := range match {
+		if at >= 0 {
+			match[i] += from
+		}
+	}
+	return f.unmark(match), read
 }
+
+func (f *Finder) marked() bool { return f.re.NumSubexp() >= len(f.names) }
 
 // unmark removes the endGroups from a match, and gives back the line end that `$` took.
 func (f *Finder) unmark(match []int) Found {
-	if match == nil || len(match) == 2*len(f.names) {
+	if match == nil || !f.marked() {
 		return match
 	}
 	kept, end := match[:0], match[1]
@@ -136,15 +160,16 @@ func (f *Finder) unmark(match []int) Found {
 }
 
 // Split cuts s at each match, as Java's String.split: into limit parts at most if limit is positive,
-// and without empty parts at the end if it is 0.
-func (f *Finder) Split(s string, limit int) []string {
+// and without empty parts at the end if it is 0. It fails if the searches would not take linear time.
+func (f *Finder) Split(s string, limit int) ([]string, bool) {
 	wanted := -1
 	if limit > 0 {
 		wanted = limit
 	}
+	matches, ok := f.all(s, wanted)
 	var parts []string
 	from := 0
-	for _, match := range f.All(s, wanted) {
+	for _, match := range matches {
 		if match[1] > 0 && len(parts)+1 != limit {
 			parts, from = append(parts, s[from:match[0]]), match[1]
 		}
@@ -153,5 +178,5 @@ func (f *Finder) Split(s string, limit int) []string {
 	for limit == 0 && s != "" && len(parts) > 0 && parts[len(parts)-1] == "" {
 		parts = parts[:len(parts)-1]
 	}
-	return parts
+	return parts, ok
 }

@@ -33,7 +33,7 @@ const (
 // expression is a Java regular expression in Go's terms.
 type expression struct {
 	source   string
-	program  *syntax.Prog
+	tree     *syntax.Regexp
 	literals []string
 }
 
@@ -55,11 +55,7 @@ func parseJava(pattern string, use use) (*expression, error) {
 	if err != nil {
 		return nil, plainError(err)
 	}
-	program, err := syntax.Compile(tree.Simplify())
-	if err != nil {
-		return nil, plainError(err)
-	}
-	return &expression{t.out.String(), program, requiredLiterals(tree)}, nil
+	return &expression{t.out.String(), tree, requiredLiterals(tree)}, nil
 }
 
 func invalid(reason string) error { return errors.New("invalid regular expression: " + reason) }

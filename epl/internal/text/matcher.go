@@ -4,6 +4,7 @@ package text
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 )
@@ -26,8 +27,12 @@ func Regexp(pattern string) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	program, err := syntax.Compile(e.tree.Simplify())
+	if err != nil {
+		return nil, plainError(err)
+	}
 	var match func(string) bool
-	if automaton := newDFA(e.program); automaton != nil {
+	if automaton := newDFA(program); automaton != nil {
 		match = automaton.match
 	} else {
 		re, err := regexp.Compile(`\A(?:` + e.source + `)\z`)

@@ -40,7 +40,7 @@ func TestRegexpsAnswerAsJava(t *testing.T) {
 		finder := must(NewFinder(c.Pattern))
 		matches := must(Regexp(c.Pattern)).Match(c.Text)
 		marked, _ := finder.Replace(c.Text, must(finder.Template("<$0>")), -1)
-		if split := finder.Split(c.Text, 0); matches != c.Matches || marked != c.Marked || !slices.Equal(split, c.Split) {
+		if split, _ := finder.Split(c.Text, 0); matches != c.Matches || marked != c.Marked || !slices.Equal(split, c.Split) {
 			t.Errorf("got %v %q %q for %s", matches, marked, split, line)
 		}
 	}
@@ -111,7 +111,7 @@ func checkAgainstGo(t *testing.T, pattern string, texts ...string) {
 		if found := anywhere.MatchString(s); found && literals != nil && !containsAny(s, literals) || found != (finder.First(s) != nil) {
 			t.Fatalf("%q in %q: found %v; literals %q", pattern, s, found, literals)
 		}
-		if same, _ := finder.Replace(s, must(finder.Template("$0")), -1); same != s {
+		if same, ok := finder.Replace(s, must(finder.Template("$0")), -1); ok && same != s {
 			t.Fatalf("%q: replacing matches with themselves made %q of %q", pattern, same, s)
 		}
 	}
@@ -146,6 +146,16 @@ func TestTemplates(t *testing.T) {
 		if _, err := finder.Template(replacement); err == nil {
 			t.Errorf("%s was accepted", replacement)
 		}
+	}
+}
+
+func TestSearchesThatRereadTheTextAreCutShort(t *testing.T) {
+	finder := must(NewFinder(`<[^>]*>|<|\bx`))
+	if parts, ok := finder.Split(strings.Repeat("a<b>x ax", 1000), 0); !ok || len(parts) != 2001 || parts[2] != " axa" {
+		t.Errorf("got %d parts, %v", len(parts), ok)
+	}
+	if _, ok := finder.Split(strings.Repeat("<", 10_000), 0); ok {
+		t.Error("every search read to the end, unnoticed")
 	}
 }
 

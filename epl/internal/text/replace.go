@@ -60,11 +60,12 @@ func (f *Finder) groupReference(s string) (group int, rest string, err error) {
 	return group, rest, nil
 }
 
-// Replace replaces the first limit matches, or all if limit is negative. It fails past MaxResult.
+// Replace replaces the first limit matches, or all if limit is negative. It fails past MaxResult,
+// or if the searches would not take linear time.
 func (f *Finder) Replace(s string, with Template, limit int) (string, bool) {
-	matches := f.All(s, limit)
-	if len(matches) == 0 {
-		return s, true
+	matches, ok := f.all(s, limit)
+	if !ok || len(matches) == 0 {
+		return s, ok
 	}
 	var out strings.Builder
 	out.Grow(len(s))
