@@ -74,6 +74,8 @@ func (p *parser) hint() string {
 	switch {
 	case p.pos == 0 && t.key == "#":
 		return "a comment starts with // or --"
+	case p.at("-", "-"):
+		return "to start a comment, put a space after --"
 	case p.pos == 0:
 	case previous.kind == tokenNumber && foreignUnits[t.key] != "":
 		return didYouMean(foreignUnits[t.key])

@@ -77,8 +77,7 @@ func (l *lexer) next() token {
 	case isDigit(r) || r == '.' && isDigit(l.byteAt(start+1)):
 		return l.number()
 	case startsWord(r):
-		l.skipWhile(continuesWord)
-		return l.token(tokenWord, start, strings.ToLower(l.text[start:l.offset]))
+		return l.word()
 	case strings.HasPrefix(rest, "/*"): // skipBlank takes those that are closed
 		l.offset += 2
 		t := l.bad(start, "this comment is never closed", "end it with */")
@@ -86,6 +85,15 @@ func (l *lexer) next() token {
 		return t
 	}
 	return l.symbol(r, size)
+}
+
+// word reads a keyword or a name, which may hold escaped dots: part1\.part2.
+func (l *lexer) word() token {
+	start := l.offset
+	for l.skipWhile(continuesWord); strings.HasPrefix(l.text[l.offset:], `\.`); l.skipWhile(continuesWord) {
+		l.offset += 2
+	}
+	return l.token(tokenWord, start, strings.ToLower(l.text[start:l.offset]))
 }
 
 func (l *lexer) symbol(r rune, size int) token {

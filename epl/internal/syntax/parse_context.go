@@ -25,10 +25,14 @@ func (p *parser) nestedLevel() *ContextLevel {
 // levelList is commaList, but leaves the comma before the next nested context.
 func levelList[T any](p *parser, item func() T) []T {
 	items := []T{item()}
-	for !(p.at(",", "context") && p.peek(2).isName() && !reserved[p.peek(2).key]) && p.accept(",") {
+	for !p.atNextLevel() && p.accept(",") {
 		items = append(items, item())
 	}
 	return items
+}
+
+func (p *parser) atNextLevel() bool {
+	return p.at(",", "context") && p.peek(2).isName() && !reserved[p.peek(2).key]
 }
 
 func (p *parser) contextLevel() *ContextLevel {

@@ -30,6 +30,9 @@ func (p *parser) operand() Expr {
 		return &Struct{Span: p.since(start), Fields: fields}
 	case p.at("new") && p.peek(1).isFreeName() && units[p.peek(1).key] == "":
 		return p.newArray()
+	case p.at("grouping", "sets", "("):
+		p.expect("grouping", "sets")
+		return p.call(start, nil, Name{Span: p.since(start), Value: groupingSets})
 	case p.at("?"):
 		p.failLeftOut(p.here(), "substitution parameters", "write the value, or declare it with create constant variable")
 	}

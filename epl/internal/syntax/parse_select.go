@@ -70,14 +70,7 @@ func (p *parser) grouping(s *Select) {
 	s.Having = p.exprAfter("having")
 }
 
-func (p *parser) groupKey() Expr {
-	if start := p.start(); p.accept("grouping", "sets") {
-		p.enter()
-		defer p.leave()
-		return p.call(start, nil, Name{Span: p.since(start), Value: groupingSets})
-	}
-	return p.tupleOr(p.expr)
-}
+func (p *parser) groupKey() Expr { return p.tupleOr(p.expr) }
 
 func (p *parser) ordering(s *Select) {
 	if p.accept("order") {

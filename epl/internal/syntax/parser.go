@@ -52,7 +52,8 @@ func checkFile(file *File) *Error {
 	switch start := (Span{File: file}); {
 	case len(file.Text) > MaxFileSize:
 		return &Error{Span: start, Message: fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20), Hint: "split it into several files"}
-	case strings.HasPrefix(file.Text, "\xff\xfe"), strings.HasPrefix(file.Text, "\xfe\xff"):
+	case strings.HasPrefix(file.Text, "\xff\xfe"), strings.HasPrefix(file.Text, "\xfe\xff"),
+		strings.Contains(file.Text[:min(2, len(file.Text))], "\x00"):
 		return &Error{Span: start, Message: "the file is saved as UTF-16", Hint: "save it as UTF-8"}
 	}
 	return nil
@@ -204,8 +205,12 @@ func (p *parser) anyName(what string) Name {
 	if !p.peek(0).isName() {
 		p.failExpected(what)
 	}
-	span := p.spanOf(p.advance())
-	return Name{Span: span, Value: strings.Trim(span.Text(), "`")}
+	t := p.advance()
+	span := p.spanOf(t)
+	if t.kind == tokenBackquoted {
+		return Name{Span: span, Value: strings.Trim(span.Text(), "`")}
+	}
+	return Name{Span: span, Value: strings.ReplaceAll(span.Text(), `\.`, ".")}
 }
 
 func (p *parser) name(what string) Name {

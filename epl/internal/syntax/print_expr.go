@@ -220,7 +220,7 @@ func (p *printer) call(x *Call) {
 		p.operand(x.Receiver, precOperand)
 		p.text(".")
 		p.anyName(x.Name)
-	case x.Name.Value == groupingSets && (x.Name.File == nil || x.Name.Text()[0] != '`'), x.Name.Value == "istream" && len(x.Args) == 0:
+	case x.Name.Value == groupingSets, x.Name.Value == "istream" && len(x.Args) == 0:
 		p.text(x.Name.Value)
 	default:
 		p.ident(x.Name.Value)
