@@ -1,5 +1,5 @@
 // Package journal keeps state durable in the collector's storage extension: an append-only Log,
-// and the Snapshots that keep a log short.
+// and a Journal made of such a log and the snapshots that keep it short.
 package journal
 
 import (
@@ -35,6 +35,7 @@ type Log struct {
 	first    uint64    // runs ahead of stored.first until the next Commit
 	next     uint64
 	queued   wire.Writer
+	unsaved  uint64 // the number of the first queued entry
 }
 
 // head says that the entries [first, next) are in the segments [firstSegment, nextSegment).
@@ -50,7 +51,7 @@ func Open(ctx context.Context, client storage.Client, name string, onDamage func
 	if err := l.load(ctx); err != nil {
 		return nil, fmt.Errorf("opening log %q: %w", name, err)
 	}
-	l.first, l.next = l.stored.first, l.stored.next
+	l.first, l.next, l.unsaved = l.stored.first, l.stored.next, l.stored.next
 	return l, nil
 }
 
@@ -75,6 +76,17 @@ func (l *Log) Truncate(first uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.first = max(l.first, min(first, l.next))
+}
+
+// skipTo is Truncate, but it may pass the end, and then it also drops entries that could not be written.
+func (l *Log) skipTo(first uint64) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.first = max(l.first, first); first >= l.next {
+		l.next, l.unsaved, l.queued = first, first, nil
+	}
 }
 
 // Bounds returns the number of the first entry, and the one that the next Append will give.
@@ -104,7 +116,7 @@ func (l *Log) Commit(ctx context.Context) error {
 	var ops []*storage.Operation
 	buffer := entries
 	if len(entries) > 0 {
-		added := segment{number: old.nextSegment, first: old.next, next: updated.next}
+		added := segment{number: old.nextSegment, first: l.unsaved, next: updated.next}
 		buffer = added.seal(entries)
 		ops = append(ops, storage.SetOperation(l.segmentKey(added.number), buffer))
 		segments = append(segments, added)
@@ -127,7 +139,7 @@ func (l *Log) Commit(ctx context.Context) error {
 		l.queued = append(entries, l.queued...)
 		return fmt.Errorf("writing log %q: %w", l.name, err)
 	}
-	l.stored, l.segments = updated, segments
+	l.stored, l.segments, l.unsaved = updated, segments, updated.next
 	if cap(buffer) <= maxSpareBytes {
 		l.spare = buffer
 	}

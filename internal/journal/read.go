@@ -13,7 +13,7 @@ import (
 )
 
 // segmentsPerRead spreads the cost of a storage transaction, which file_storage syncs even for reads.
-const segmentsPerRead = 128
+const segmentsPerRead = 512
 
 // Read calls visit with each committed entry numbered from or more, in order, until visit returns false.
 // The entry's memory is the caller's to keep.
@@ -67,18 +67,32 @@ func (l *Log) check(ctx context.Context, number uint64, fetched *storage.Operati
 		}
 		err = wire.ErrMalformed
 	}
-	return segment{}, nil, l.damaged(ctx, fetched.Key, fetched.Value, err)
+	return segment{}, nil, l.damaged(ctx, fetched, err)
 }
 
-func (l *Log) damaged(ctx context.Context, key string, stored []byte, cause error) error {
+func (l *Log) damaged(ctx context.Context, fetched *storage.Operation, cause error) error {
 	if errors.Is(cause, ErrNewerFormat) {
 		return cause
 	}
-	damage, err := setAside(ctx, l.client, key, stored, cause)
+	damage, err := setAside(ctx, l.client, fetched, cause)
 	if err == nil {
 		l.onDamage(damage)
 	}
 	return err
+}
+
+// setAside keeps a copy of every segment, for when the snapshot that they follow is lost.
+func (l *Log) setAside(ctx context.Context) error {
+	for group := range slices.Chunk(l.segments, segmentsPerRead) {
+		ops, err := l.fetch(ctx, group)
+		if err == nil {
+			err = copyAside(ctx, l.client, ops...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // load reads the head and checks every segment.
@@ -94,7 +108,7 @@ func (l *Log) load(ctx context.Context) error {
 		headErr = r.Err()
 	}
 	if headErr != nil {
-		if err := l.damaged(ctx, l.headKey(), stored, headErr); err != nil {
+		if err := l.damaged(ctx, storage.SetOperation(l.headKey(), stored), headErr); err != nil {
 			return err
 		}
 		if l.stored, err = l.findSegments(ctx); err != nil {

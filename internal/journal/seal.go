@@ -62,14 +62,27 @@ func (d Damage) Error() string {
 const DamagedPrefix = "damaged/"
 
 // setAside copies a damaged value to a key that nothing overwrites or truncates.
-func setAside(ctx context.Context, client storage.Client, key string, stored []byte, cause error) (Damage, error) {
-	damage := Damage{Key: key, Cause: cause}
-	if stored == nil {
-		return damage, nil
+func setAside(ctx context.Context, client storage.Client, damaged *storage.Operation, cause error) (Damage, error) {
+	damage := Damage{Key: damaged.Key, Cause: cause}
+	if damaged.Value != nil {
+		damage.SetAside = asideKey(damaged)
 	}
-	damage.SetAside = fmt.Sprintf("%s%s/%08x", DamagedPrefix, key, crc32.ChecksumIEEE(stored))
-	if err := client.Set(ctx, damage.SetAside, stored); err != nil {
-		return damage, fmt.Errorf("setting aside damaged value %q: %w", key, err)
+	return damage, copyAside(ctx, client, damaged)
+}
+
+func copyAside(ctx context.Context, client storage.Client, fetched ...*storage.Operation) error {
+	var ops []*storage.Operation
+	for _, op := range fetched {
+		if op.Value != nil {
+			ops = append(ops, storage.SetOperation(asideKey(op), op.Value))
+		}
 	}
-	return damage, nil
+	if err := client.Batch(ctx, ops...); err != nil {
+		return fmt.Errorf("setting damaged state aside: %w", err)
+	}
+	return nil
+}
+
+func asideKey(fetched *storage.Operation) string {
+	return fmt.Sprintf("%s%s/%08x", DamagedPrefix, fetched.Key, crc32.ChecksumIEEE(fetched.Value))
 }

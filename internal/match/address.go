@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/epl"
@@ -117,7 +118,7 @@ func Deliveries(ctx context.Context, logs plog.Logs, exporter string, selection 
 		return nil
 	}
 	var deliveries []Delivery
-	for record := range records(logs) {
+	for resource, record := range Records(logs) {
 		if envelope != nil {
 			if entry := envelope.byUID[uidOf(record)]; entry != nil {
 				deliveries = entry.appendDeliveries(deliveries, record, exporter, selection)
@@ -125,7 +126,7 @@ func Deliveries(ctx context.Context, logs plog.Logs, exporter string, selection 
 			}
 		}
 		if selection == AllRecords {
-			deliveries = append(deliveries, Plain(FromRecord(record)))
+			deliveries = append(deliveries, Plain(FromRecord(resource, record)))
 		}
 	}
 	return deliveries
@@ -153,12 +154,13 @@ func (e *entry) appendDeliveries(to []Delivery, record plog.LogRecord, exporter 
 	return to
 }
 
-func records(logs plog.Logs) iter.Seq[plog.LogRecord] {
-	return func(yield func(plog.LogRecord) bool) {
+// Records yields every record, with its resource.
+func Records(logs plog.Logs) iter.Seq2[pcommon.Resource, plog.LogRecord] {
+	return func(yield func(pcommon.Resource, plog.LogRecord) bool) {
 		for _, resource := range logs.ResourceLogs().All() {
 			for _, scope := range resource.ScopeLogs().All() {
 				for _, record := range scope.LogRecords().All() {
-					if !yield(record) {
+					if !yield(resource.Resource(), record) {
 						return
 					}
 				}

@@ -60,3 +60,34 @@ func (m *Match) Get(column string) (epl.Value, bool) {
 	}
 	return epl.Value{}, false
 }
+
+// Size estimates the memory that the match holds. It is the same after Encode and Decode.
+func (m *Match) Size() int64 {
+	const fixed, perColumn = 320, 48
+	size := fixed + len(m.Message) + perColumn*len(m.Columns)
+	for _, column := range m.Columns {
+		size += valueSize(column.Value)
+	}
+	return int64(size)
+}
+
+func valueSize(v epl.Value) int {
+	const perItem = 16
+	size := len(v.Str())
+	for _, item := range v.Items() {
+		size += perItem + valueSize(item)
+	}
+	return size
+}
+
+// Detach copies what a decoded match shares with the bytes that it was read from, so that those can be freed.
+func (m *Match) Detach() {
+	for i := range m.Columns {
+		m.Columns[i].Value = m.Columns[i].Value.Clone()
+	}
+	for _, action := range m.Actions {
+		for i := range action.Params {
+			action.Params[i].Value = action.Params[i].Value.Clone()
+		}
+	}
+}

@@ -71,13 +71,22 @@ func (m *Match) CopyTo(record plog.LogRecord) {
 	attributes.PutStr(UIDKey, m.UID)
 }
 
-// FromRecord reads any record as a match that has no actions, for exporters that take all records.
-func FromRecord(record plog.LogRecord) *Match {
+// FromRecord reads any record as a match that has no actions. The resource's attributes follow the
+// record's own, which win.
+func FromRecord(resource pcommon.Resource, record plog.LogRecord) *Match {
 	m := &Match{Name: record.EventName(), UID: uidOf(record), Time: record.Timestamp().AsTime()}
 	if record.Timestamp() == 0 {
 		m.Time = record.ObservedTimestamp().AsTime()
 	}
+	if name, ok := record.Attributes().Get("event.name"); ok && m.Name == "" {
+		m.Name = name.AsString()
+	}
 	m.readContent(record)
+	for name, attribute := range resource.Attributes().All() {
+		if _, shadowed := record.Attributes().Get(name); !shadowed && !reserved(name) {
+			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute)})
+		}
+	}
 	return m
 }
 

@@ -1,0 +1,57 @@
+package retries
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// Hash folds the parts of a batch, in order, into 64 bits. Hashes are stored, so its results must not change.
+// It takes a word at a time because it runs on every attribute of every record: a hash that reads from
+// a buffer would spend more on the copy than on the hashing.
+type Hash uint64
+
+// Word folds in a number.
+func (h Hash) Word(n uint64) Hash {
+	const odd = 0x9e3779b97f4a7c15
+	high, low := bits.Mul64(uint64(h)^n^0xa0761d6478bd642f, odd)
+	return Hash(high ^ low)
+}
+
+// Text folds in a string.
+func (h Hash) Text(s string) Hash { return h.Word(xxh3.HashString(s)) }
+
+// Map folds in the keys and values of a map, in their order.
+func (h Hash) Map(m pcommon.Map) Hash {
+	for key, value := range m.All() {
+		h = h.Text(key).Value(value)
+	}
+	return h.Word(uint64(m.Len()))
+}
+
+// Value folds in any value.
+func (h Hash) Value(v pcommon.Value) Hash {
+	kind := v.Type()
+	h += Hash(kind)
+	switch kind {
+	case pcommon.ValueTypeStr:
+		return h.Text(v.Str())
+	case pcommon.ValueTypeInt:
+		return h.Word(uint64(v.Int()))
+	case pcommon.ValueTypeDouble:
+		return h.Word(math.Float64bits(v.Double()))
+	case pcommon.ValueTypeEmpty:
+		return h.Word(0)
+	case pcommon.ValueTypeMap:
+		return h.Map(v.Map())
+	case pcommon.ValueTypeSlice:
+		for _, item := range v.Slice().All() {
+			h = h.Value(item)
+		}
+		return h.Word(uint64(v.Slice().Len()))
+	default:
+		return h.Text(v.AsString())
+	}
+}
