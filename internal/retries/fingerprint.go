@@ -34,7 +34,7 @@ func (h Hash) Map(m pcommon.Map) Hash {
 // Value folds in any value.
 func (h Hash) Value(v pcommon.Value) Hash {
 	kind := v.Type()
-	h += Hash(kind)
+	h += Hash(kind) * 0xe7037ed1a0b428db // large, so that no nearby value of another kind cancels it
 	switch kind {
 	case pcommon.ValueTypeStr:
 		return h.Text(v.Str())
