@@ -68,7 +68,7 @@ func (c *courier) attempt(ctx context.Context, entries []entry) bool {
 		batch[i] = e.delivery()
 	}
 	n, err := c.settings.Sender.Send(ctx, batch)
-	refused := errors.As(err, new(refusal))
+	refused := IsRefusal(err)
 	switch {
 	case err == nil:
 		c.lastError.Store(nil)

@@ -90,7 +90,9 @@ func (o *Outbox) Resend(ctx context.Context, keys []string) (int, error) {
 	for _, key := range keys {
 		if stored := o.dead.Get(key); stored != nil && !found[key] {
 			found[key] = true
-			deliveries = append(deliveries, decodeDeadLetter(stored).Delivery)
+			d := decodeDeadLetter(stored).Delivery
+			d.Sequence = 0
+			deliveries = append(deliveries, d)
 		}
 	}
 	if err := o.put(ctx, deliveries, false); err != nil {
@@ -98,6 +100,9 @@ func (o *Outbox) Resend(ctx context.Context, keys []string) (int, error) {
 	}
 	return o.discard(ctx, keys)
 }
+
+// IsResent reports whether a match was a dead letter, and so comes out of its order.
+func IsResent(d match.Delivery) bool { return d.Origin != "" && d.Sequence == 0 }
 
 // Discard forgets the dead letters with these keys, and returns how many it found.
 func (o *Outbox) Discard(ctx context.Context, keys []string) (int, error) {

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
@@ -35,6 +36,9 @@ func (r refusal) Unwrap() error { return r.error }
 // Refuse marks an error that trying again cannot cure. The outbox halves a refused batch until it has
 // found the deliveries at fault, and only those become dead letters.
 func Refuse(err error) error { return refusal{err} }
+
+// IsRefusal reports whether err came from Refuse.
+func IsRefusal(err error) bool { return errors.As(err, new(refusal)) }
 
 type throttle struct {
 	error
