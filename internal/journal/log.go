@@ -42,7 +42,15 @@ type Log struct {
 type head struct{ first, next, firstSegment, nextSegment uint64 }
 
 // segment holds the entries [first, next).
-type segment struct{ number, first, next uint64 }
+type segment struct {
+	number, first, next uint64
+	large               bool
+}
+
+// file_storage keeps up to four values in a leaf of its B-tree, however large, and rewrites the whole leaf
+// to add one. So each large segment is followed by empty values, which leave it in a leaf that is not
+// touched again. That cuts what is written by up to two thirds.
+const largeSegmentBytes, spacers = 4096, 3
 
 // Open reads and checks the log of that name, which is empty if it is new. Each damaged segment is set
 // aside and passed to onDamage, here or in Read; its entries' numbers are then skipped.
@@ -116,19 +124,28 @@ func (l *Log) Commit(ctx context.Context) error {
 	var ops []*storage.Operation
 	buffer := entries
 	if len(entries) > 0 {
-		added := segment{number: old.nextSegment, first: l.unsaved, next: updated.next}
+		added := segment{number: old.nextSegment, first: l.unsaved, next: updated.next, large: len(entries) > largeSegmentBytes}
 		buffer = added.seal(entries)
 		ops = append(ops, storage.SetOperation(l.segmentKey(added.number), buffer))
+		for _, key := range l.spacerKeys(added) {
+			ops = append(ops, storage.SetOperation(key, []byte{}))
+		}
 		segments = append(segments, added)
 		updated.nextSegment++
 	}
-	segments = segmentsFrom(segments, updated.first)
+	all := segments
+	segments = segmentsFrom(all, updated.first)
 	if updated.firstSegment = updated.nextSegment; len(segments) > 0 {
 		updated.firstSegment = segments[0].number
 	}
 	ops = append(ops, storage.SetOperation(l.headKey(), updated.seal()))
 	for number := old.firstSegment; number < updated.firstSegment; number++ {
 		ops = append(ops, storage.DeleteOperation(l.segmentKey(number)))
+	}
+	for _, dropped := range all[:len(all)-len(segments)] {
+		for _, key := range l.spacerKeys(dropped) {
+			ops = append(ops, storage.DeleteOperation(key))
+		}
 	}
 	// One caller's deadline must not fail a write that others share.
 	err := l.client.Batch(context.WithoutCancel(ctx), ops...)
@@ -157,6 +174,13 @@ func segmentsFrom(segments []segment, first uint64) []segment {
 // The head sorts just after the newest segment, so that a commit touches one leaf of a B-tree.
 func (l *Log) headKey() string                 { return l.name + "/head" }
 func (l *Log) segmentKey(number uint64) string { return fmt.Sprintf("%s/%016x", l.name, number) }
+
+func (l *Log) spacerKeys(s segment) (keys []string) {
+	for i := 0; s.large && i < spacers; i++ {
+		keys = append(keys, fmt.Sprintf("%s/%d", l.segmentKey(s.number), i))
+	}
+	return keys
+}
 
 func (h head) seal() []byte {
 	var w wire.Writer

@@ -132,6 +132,18 @@ func TestWritersThatArriveDuringAWriteShareTheNext(t *testing.T) {
 	require.Len(t, entriesOf(t, log, 0), 1+writers)
 }
 
+func TestTruncationLeavesOnlyTheHead(t *testing.T) {
+	client := &Memory{}
+	log, _ := openLog(t, client)
+	log.Append(make([]byte, 2*largeSegmentBytes))
+	require.NoError(t, log.Commit(t.Context()))
+
+	log, _ = openLog(t, client)
+	log.Truncate(1)
+	require.NoError(t, log.Commit(t.Context()))
+	require.Equal(t, []string{"log/head"}, keysOf(client, ""))
+}
+
 func threeSegments(t *testing.T) *Memory {
 	client := &Memory{}
 	log, _ := openLog(t, client)

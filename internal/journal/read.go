@@ -61,7 +61,7 @@ func (l *Log) check(ctx context.Context, number uint64, fetched *storage.Operati
 	if err == nil {
 		end := max(0, len(content)-segmentTrailerSize)
 		r := wire.NewReader(content[end:])
-		found := segment{number: r.Fixed(), first: r.Fixed(), next: r.Fixed()}
+		found := segment{number: r.Fixed(), first: r.Fixed(), next: r.Fixed(), large: end > largeSegmentBytes}
 		if r.Err() == nil && found.number == number {
 			return found, content[:end], nil
 		}

@@ -47,7 +47,7 @@ func (s *Stage) readWall(wall int64) {
 // passTime accounts for the time since the last tick.
 func (s *Stage) passTime() {
 	elapsed := max(0, s.wall+s.ahead-s.ticked)
-	if elapsed > shortestGap {
+	if firstStart := s.mode == fresh && s.uptime == 0; elapsed > shortestGap && !firstStart {
 		s.beginHold(elapsed)
 	} else {
 		s.uptime += elapsed

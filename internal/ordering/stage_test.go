@@ -161,6 +161,13 @@ func TestAfterAGapTheClockStands(t *testing.T) {
 	}
 }
 
+func TestASlowFirstStartIsNoGap(t *testing.T) {
+	r := newRig()
+	r.wall = r.wall.Add(5 * sec)
+	r.pass(sec)
+	require.Equal(t, 2*sec, r.Delay())
+}
+
 func TestTheClockMovesThoughGapsNeverStop(t *testing.T) {
 	r := newRig()
 	for range 100 {

@@ -1,6 +1,7 @@
 package retries
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -14,14 +15,30 @@ import (
 type Hash uint64
 
 // Word folds in a number.
-func (h Hash) Word(n uint64) Hash {
-	const odd = 0x9e3779b97f4a7c15
-	high, low := bits.Mul64(uint64(h)^n^0xa0761d6478bd642f, odd)
+func (h Hash) Word(n uint64) Hash { return h.words(n, 0) }
+
+// words folds in two numbers with one multiplication, as wyhash does.
+func (h Hash) words(a, b uint64) Hash {
+	high, low := bits.Mul64(uint64(h)^a^0xa0761d6478bd642f, b^0x9e3779b97f4a7c15)
 	return Hash(high ^ low)
 }
 
 // Text folds in a string.
-func (h Hash) Text(s string) Hash { return h.Word(xxh3.HashString(s)) }
+func (h Hash) Text(s string) Hash {
+	text, n, order := []byte(s), len(s), binary.LittleEndian
+	h += Hash(n) * 0x8ebc6af09c88c6e3
+	switch {
+	case n > 16:
+		return h.Word(xxh3.HashString(s))
+	case n >= 8:
+		return h.words(order.Uint64(text), order.Uint64(text[n-8:]))
+	case n >= 4:
+		return h.words(uint64(order.Uint32(text)), uint64(order.Uint32(text[n-4:])))
+	case n > 0:
+		return h.Word(uint64(s[0])<<16 | uint64(s[n/2])<<8 | uint64(s[n-1]))
+	}
+	return h.Word(0)
+}
 
 // Map folds in the keys and values of a map, in their order.
 func (h Hash) Map(m pcommon.Map) Hash {

@@ -58,6 +58,19 @@ func TestAWindowKeepsItsNewestWithinItsCapacity(t *testing.T) {
 	require.True(t, w.Has(added-capacity+blockSize))
 }
 
+func TestHashReadsEveryBitOfAText(t *testing.T) {
+	seen := map[Hash]bool{}
+	for size := range 40 {
+		seen[Hash(0).Text(string(make([]byte, size)))] = true
+		for bit := range 8 * size {
+			text := make([]byte, size)
+			text[bit/8] = 1 << (bit % 8)
+			seen[Hash(0).Text(string(text))] = true
+		}
+	}
+	require.Len(t, seen, 40+8*39*40/2)
+}
+
 func TestHashTellsValuesApart(t *testing.T) {
 	seen := map[Hash]any{}
 	for _, raw := range []any{
