@@ -43,7 +43,6 @@ type Target interface {
 
 // Exporter is an action exporter.
 type Exporter struct {
-	registry.Target
 	settings  exporter.Settings
 	config    Config
 	selection match.Selection
@@ -55,7 +54,7 @@ type Exporter struct {
 
 // NewExporter returns an exporter that delivers the selection to target, and makes it known to the rules.
 func NewExporter(settings exporter.Settings, config Config, selection match.Selection, target Target) *Exporter {
-	e := &Exporter{Target: target, settings: settings, config: config, selection: selection, target: target}
+	e := &Exporter{settings: settings, config: config, selection: selection, target: target}
 	if config.AllRecords {
 		e.selection = match.AllRecords
 	}
