@@ -43,6 +43,9 @@ var (
 	Double = &Type{Kind: KindDouble}
 	String = &Type{Kind: KindString}
 	Any    = &Type{Kind: KindAny}
+
+	// IntSum is the sum of ints: a long, so that it cannot wrap, which may still go where Esper's int could.
+	IntSum = &Type{Kind: KindLong}
 )
 
 // ListOf returns the type of lists of elem.

@@ -1,0 +1,143 @@
+package state
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// ID names a record in its slab. Zero is none.
+type ID = uint32
+
+// Rec is the address of a record. It never moves.
+type Rec = unsafe.Pointer
+
+// Slab holds records of one layout. Fields are declared before the first record is made.
+type Slab struct {
+	chunks []unsafe.Pointer
+	size   uint32
+	shift  uint32 // a chunk holds 1<<shift records
+	mask   uint32
+	used   uint32 // records ever handed out; ids run from 1 to used
+	free   ID     // each free record starts with the id of the next
+	live   uint32
+	cells  []uint32 // offsets of the fields that may own a blob
+	store  *Store
+	name   string
+	layout []Slot
+	names  names
+	single bool
+}
+
+// Slot describes a field, for saved state.
+type Slot struct {
+	Name         string
+	Offset, Size uint32
+	// Derived is set for the links of an index that another rule asked for, and that can be rebuilt.
+	Derived bool
+}
+
+const (
+	chunkBytes = 4096
+	// keptChunks is how many chunks an emptied slab may keep, so that a small one does not thrash.
+	keptChunks = 16
+)
+
+// NewSlab declares a slab.
+func (s *Store) NewSlab(name string) *Slab {
+	slab := &Slab{store: s, name: s.names.unique(name), names: names{}}
+	s.slabs = append(s.slabs, slab)
+	return slab
+}
+
+// Store returns the store that the slab is part of.
+func (s *Slab) Store() *Store { return s.store }
+
+// Len is the number of records, counting those freed since the last sweep.
+func (s *Slab) Len() int { return int(s.live) }
+
+// Bytes is the size of the records, without their long texts.
+func (s *Slab) Bytes() int64 { return int64(s.live) * int64(s.size) }
+
+func (s *Slab) declare(name string, size uint32) uint32 {
+	if s.used > 0 {
+		panic("state: field " + name + " declared after the first record of " + s.name)
+	}
+	offset := s.size
+	s.layout = append(s.layout, Slot{Name: s.names.unique(name), Offset: offset, Size: size})
+	s.size += size
+	return offset
+}
+
+// At returns the record with an id.
+func (s *Slab) At(id ID) Rec {
+	i := id - 1
+	return unsafe.Add(s.chunks[i>>(s.shift&31)], uintptr(i&s.mask)*uintptr(s.size))
+}
+
+// Alloc returns a new record, all of whose fields are zero or null.
+func (s *Slab) Alloc() (ID, Rec) {
+	id := s.free
+	if id == 0 {
+		id = s.extend()
+	}
+	rec := s.At(id)
+	s.free = *(*ID)(rec)
+	clear(s.bytesOf(rec))
+	s.live++
+	s.store.bytes += int64(s.size)
+	return id, rec
+}
+
+func (s *Slab) extend() ID {
+	if s.used == 0 {
+		s.settle()
+	}
+	if int(s.used>>s.shift) == len(s.chunks) {
+		s.chunks = append(s.chunks, unsafe.Pointer(unsafe.SliceData(make([]byte, s.chunkSize()))))
+	}
+	s.used++
+	return s.used
+}
+
+// settle fixes the sizes, once all fields are declared.
+func (s *Slab) settle() {
+	s.size = max(s.size, uint32(unsafe.Sizeof(ID(0))))
+	if !s.single {
+		s.shift = uint32(bits.Len32(chunkBytes / s.size))
+		s.shift -= min(s.shift, 1)
+	}
+	s.mask = 1<<s.shift - 1
+}
+
+func (s *Slab) chunkSize() int { return int(s.size) << s.shift }
+
+func (s *Slab) bytesOf(rec Rec) []byte { return unsafe.Slice((*byte)(rec), s.size) }
+
+// Free gives a record up at the next sweep.
+func (s *Slab) Free(id ID) { s.store.garbage = append(s.store.garbage, garbage{s, id}) }
+
+func (s *Slab) reclaim(id ID) {
+	rec := s.At(id)
+	for _, offset := range s.cells {
+		s.store.release((*cell)(unsafe.Add(rec, offset)))
+	}
+	*(*ID)(rec), s.free = s.free, id
+	s.store.bytes -= int64(s.size)
+	if s.live--; s.live == 0 && len(s.chunks) > keptChunks {
+		s.reset()
+	}
+}
+
+func (s *Slab) reset() { s.chunks, s.used, s.free, s.live = nil, 0, 0, 0 }
+
+// Clone returns a new record with the content of another, links included.
+func (s *Slab) Clone(of Rec) (ID, Rec) {
+	id, rec := s.Alloc()
+	copy(s.bytesOf(rec), s.bytesOf(of))
+	for _, offset := range s.cells {
+		if c := (*cell)(unsafe.Add(rec, offset)); c.inBlob() {
+			*c = s.store.newCell(s.store.text(c))
+		}
+	}
+	return id, rec
+}
