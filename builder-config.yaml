@@ -26,6 +26,8 @@ processors:
 exporters:
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/exporter/logexporter
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/sqlexporter
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0

@@ -40,9 +40,6 @@ type rotatedFile struct {
 
 // openFile fails now, and not at the first match, if the path cannot be written.
 func openFile(path string, rotation Rotation) (output, error) {
-	if err := os.MkdirAll(filepath.Dir(path), directoryMode); err != nil {
-		return nil, err
-	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || filepath.Dir(path) == "/dev" {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return stream{file}, err
@@ -55,6 +52,9 @@ func (f *rotatedFile) open() error {
 	f.Logger = &timberjack.Logger{
 		Filename: f.path, FileMode: fileMode,
 		MaxSize: f.rotation.MaxMegabytes, MaxBackups: f.rotation.MaxBackups, MaxAge: f.rotation.MaxDays,
+	}
+	if err := os.MkdirAll(filepath.Dir(f.path), directoryMode); err != nil {
+		return err
 	}
 	return endLastLine(f.path)
 }

@@ -157,6 +157,9 @@ func (e *Exporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	for _, d := range deliveries {
 		if d.Origin == "" {
 			identify(d.Match)
+			if d.Time.UnixNano() == 0 { // its sender gave it no time
+				d.Time = time.Now()
+			}
 		}
 	}
 	if err := e.outbox.Put(ctx, deliveries); err != nil {

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-
-	"github.com/otelcol-reflex/reflex/internal/match"
 )
 
 const (
@@ -63,11 +61,7 @@ func (c *courier) run(ctx context.Context) {
 
 // attempt sends once, and deals with the outcome. Like idle and pause, it returns false to stop.
 func (c *courier) attempt(ctx context.Context, entries []entry) bool {
-	batch := make([]match.Delivery, len(entries))
-	for i, e := range entries {
-		batch[i] = e.delivery()
-	}
-	n, err := c.settings.Sender.Send(ctx, batch)
+	n, err := c.settings.Sender.Send(ctx, deliveriesOf(entries))
 	refused := IsRefusal(err)
 	switch {
 	case err == nil:
@@ -121,8 +115,8 @@ func (c *courier) outOfTime(entries []entry) (n int) {
 
 func (c *courier) giveUp(ctx context.Context, entries []entry, cause error) {
 	c.lastError.Store(new(cause.Error()))
-	d := entries[0].delivery()
-	c.bury(entries, cause.Error())
+	d := deliveriesOf(entries[:1])[0]
+	c.bury(ctx, entries, cause.Error())
 	c.finish(ctx, len(entries))
 	c.settings.Report(Refused, fmt.Sprintf("a match of %q (%s) is now a dead letter: %v", d.Name, d.Key(), cause))
 }
@@ -144,7 +138,7 @@ func (c *courier) shed(ctx context.Context) {
 		if n == 0 {
 			return
 		}
-		c.bury(entries[:n], "the outbox was full")
+		c.bury(ctx, entries[:n], "the outbox was full")
 		c.finish(ctx, n)
 		c.settings.Report(Full, "the outbox is full, and its oldest matches are becoming dead letters")
 	}

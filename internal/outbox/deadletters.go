@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
@@ -23,18 +24,19 @@ func decodeDeadLetter(stored []byte) DeadLetter {
 }
 
 // bury makes dead letters of entries. They are durable after commitDead.
-func (o *Outbox) bury(entries []entry, cause string) {
-	mourner, _ := o.settings.Sender.(Mourner)
-	for _, e := range entries {
-		d := e.delivery()
-		var w wire.Writer
-		w.Int(time.Now().UnixNano())
-		w.Text(cause)
-		o.deadMu.Lock()
-		o.dead.Set(d.Key(), append(w, e.stored...))
-		o.deadMu.Unlock()
-		if mourner != nil {
-			mourner.Mourn(d)
+func (o *Outbox) bury(ctx context.Context, entries []entry, cause string) {
+	var header wire.Writer
+	header.Int(time.Now().UnixNano())
+	header.Text(cause)
+	dead := deliveriesOf(entries)
+	o.deadMu.Lock()
+	for i, d := range dead {
+		o.dead.Set(d.Key(), slices.Concat(header, entries[i].stored))
+	}
+	o.deadMu.Unlock()
+	if mourner, ok := o.settings.Sender.(Mourner); ok {
+		if err := mourner.Mourn(ctx, dead); err != nil {
+			o.settings.Report(BadStorage, err.Error())
 		}
 	}
 	o.failed.Add(int64(len(entries)))

@@ -64,7 +64,7 @@ func (r *rig) crash(t require.TestingT) *rig {
 	r.with(func() {
 		next.settings.Limits, next.fail, next.received = r.settings.Limits, r.fail, slices.Clone(r.received)
 		require.NoError(t, r.Walk(context.Background(), func(key string, value []byte) ([]*storage.Operation, error) {
-			return nil, next.Memory.Set(context.Background(), key, value)
+			return nil, next.Set(context.Background(), key, value)
 		}))
 	})
 	r.stop()
@@ -114,6 +114,8 @@ func (r *rig) put(t require.TestingT, numbers ...int) {
 func (r *rig) after(wait time.Duration) []int {
 	time.Sleep(wait)
 	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.received
 }
 
@@ -324,7 +326,7 @@ func TestDamageCostsOnlyItsSegment(t *testing.T) {
 		for n := 1; n <= 3; n++ {
 			r.put(t, n)
 		}
-		require.NoError(t, r.Memory.Set(t.Context(), "waiting/0000000000000001", []byte("rubbish")))
+		require.NoError(t, r.Set(t.Context(), "waiting/0000000000000001", []byte("rubbish")))
 		r = r.crash(t)
 		defer r.stop()
 		r.failWith(nil)

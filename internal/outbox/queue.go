@@ -46,7 +46,14 @@ type entry struct {
 	stored  []byte
 }
 
-func (e entry) delivery() match.Delivery { return match.DecodeDelivery(wire.NewReader(e.stored)) }
+// deliveriesOf cannot fail: an entry was either encoded by this process, or decoded once by openQueue.
+func deliveriesOf(entries []entry) []match.Delivery {
+	deliveries := make([]match.Delivery, len(entries))
+	for i, e := range entries {
+		deliveries[i] = match.DecodeDelivery(wire.NewReader(e.stored))
+	}
+	return deliveries
+}
 
 func openQueue(ctx context.Context, log *journal.Log) (*queue, error) {
 	q := &queue{log: log}

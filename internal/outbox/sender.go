@@ -24,9 +24,9 @@ type Maintainer interface {
 	Maintain(ctx context.Context) error
 }
 
-// Mourner is a Sender that must know of each delivery that has become a dead letter.
+// Mourner is a Sender that must know of the deliveries that become dead letters.
 type Mourner interface {
-	Mourn(match.Delivery)
+	Mourn(ctx context.Context, dead []match.Delivery) error
 }
 
 type refusal struct{ error }

@@ -41,7 +41,8 @@ func (d *Dialect) Ensure(ctx context.Context, db *sql.DB, want Table) (Table, er
 	if err != nil {
 		return want, err
 	}
-	have, changes := want, []string(nil)
+	var have Table
+	var changes []string
 	if len(existing) == 0 {
 		changes = d.create(want)
 	} else if have, changes, err = d.compare(ctx, db, want, existing); err != nil || len(changes) == 0 {
