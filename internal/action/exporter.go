@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -48,13 +49,16 @@ type Exporter struct {
 	selection match.Selection
 	target    Target
 
+	life    string // differs between any two exporters, and any two runs
+	records atomic.Uint64
+
 	outbox *outbox.Outbox
 	undo   []func(context.Context) error // what Shutdown does, last first
 }
 
 // NewExporter returns an exporter that delivers the selection to target, and makes it known to the rules.
 func NewExporter(settings exporter.Settings, config Config, selection match.Selection, target Target) *Exporter {
-	e := &Exporter{settings: settings, config: config, selection: selection, target: target}
+	e := &Exporter{settings: settings, config: config, selection: selection, target: target, life: rand.Text()}
 	if config.AllRecords {
 		e.selection = match.AllRecords
 	}
@@ -156,7 +160,7 @@ func (e *Exporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	}
 	for _, d := range deliveries {
 		if d.Origin == "" {
-			identify(d.Match)
+			e.identify(d.Match)
 			if d.Time.UnixNano() == 0 { // its sender gave it no time
 				d.Time = time.Now()
 			}
@@ -173,9 +177,9 @@ func (e *Exporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 
 // identify gives a uid to a record that is no match. One that its sender chose is hashed, and kept as a
 // column: it still tells a repeat, but cannot pose as a match's key, or carry text into a header.
-func identify(record *match.Match) {
+func (e *Exporter) identify(record *match.Match) {
 	if record.UID == "" {
-		record.UID = "r" + rand.Text()
+		record.UID = fmt.Sprintf("r%s%012x", e.life, e.records.Add(1)) // ascending keys are cheap to index
 		return
 	}
 	record.Columns = append(record.Columns, match.Column{Name: match.UIDKey, Type: epl.TypeString, Value: epl.String(record.UID)})

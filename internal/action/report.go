@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -40,7 +41,7 @@ func (r *reporter) report(trouble outbox.Trouble, text string) {
 		r.untold[trouble]++
 		return
 	}
-	text = r.id.String() + ": " + matchtext.Printable(text)
+	text = r.id.String() + ": " + matchtext.Printable(strings.Join(strings.Fields(text), " "))
 	if untold := r.untold[trouble]; untold > 0 {
 		text += fmt.Sprintf(" (and %d more like it since the last report)", untold)
 	}
