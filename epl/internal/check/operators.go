@@ -148,6 +148,9 @@ func (s *statement) quantified(x *syntax.Quantified, sc *scope) *ir.Expr {
 	}
 	var tests []*ir.Expr
 	for _, list := range lists {
+		if sub, ok := list.Ref.(*ir.Subquery); ok && (x.Op == "=" && !x.All || x.Op == "!=" && x.All) {
+			sub.Needle = converted[0]
+		}
 		tests = append(tests, s.operation(x, op, x.Op, types.Bool, converted[0], s.convertItems(list, t)))
 	}
 	if len(tests) == 1 {

@@ -227,7 +227,7 @@ func (s *statement) settleRows(q *query, x *syntax.Select) {
 	}
 	sources := q.Sources()
 	loose := func(e *ir.Expr) bool {
-		return slices.Contains(sources, e.Source) && !slices.ContainsFunc(q.GroupBy, func(key *ir.Expr) bool {
+		return e.Op == ir.OpPrev || slices.Contains(sources, e.Source) && !slices.ContainsFunc(q.GroupBy, func(key *ir.Expr) bool {
 			return key.Has(func(part *ir.Expr) bool { return ir.Same(part, e) })
 		})
 	}

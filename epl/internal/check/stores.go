@@ -120,6 +120,11 @@ func (s *statement) createTable(x *syntax.CreateTable) {
 	}
 	store := s.newStore(x.Name, fields)
 	store.Table, store.Key, store.Aggregates = true, key, aggregates
+	for i, a := range aggregates {
+		if a != nil {
+			store.Schema.Computed = append(store.Schema.Computed, i)
+		}
+	}
 }
 
 // aggregateColumn checks avg(double) as a call whose arguments are values of those types.

@@ -43,6 +43,7 @@ func (s *statement) duration(x syntax.Expr, sc *scope) *ir.Duration {
 	if d.Millis == nil {
 		d.Millis = long(0)
 	}
+	s.out.LongestSpan = max(s.out.LongestSpan, d.Millis.Value.Int())
 	return d
 }
 

@@ -20,12 +20,20 @@ type Rows struct {
 // NewRows returns rows of a source in a slab, which may hold other fields too.
 func NewRows(slab *state.Slab, source *ir.Source) *Rows { return &Rows{Slab: slab, source: source} }
 
-// Column returns the field of a column, declaring it if it is new.
-func (r *Rows) Column(i int) *state.Field {
+// Declared returns the field of a column, or nil if nothing has asked for it.
+func (r *Rows) Declared(i int) *state.Field {
 	for place, column := range r.columns {
 		if column == i {
 			return r.fields[place]
 		}
+	}
+	return nil
+}
+
+// Column returns the field of a column, declaring it if it is new.
+func (r *Rows) Column(i int) *state.Field {
+	if field := r.Declared(i); field != nil {
+		return field
 	}
 	declared := r.source.Field(i)
 	field := r.Field(declared.Name, declared.Type)
@@ -84,6 +92,12 @@ type Cursor struct {
 	Extras []value.Value
 	Rec    state.Rec
 	Rows   *Rows
+
+	// ID is the row last visited. Leaving is set while that is a row of the remove stream.
+	ID      state.ID
+	Leaving bool
+	// LiveID, if it is not 0, is the id of the live row, which Visit need not read back.
+	LiveID state.ID
 }
 
 // Column implements Binding.
@@ -134,6 +148,15 @@ func (c *Cursor) Seek(id state.ID) {
 		c.Rec, c.Live = nil, nil
 	} else {
 		c.Rec = c.Rows.At(id)
+	}
+}
+
+// Visit points at a row of a window: the live one, a stored one, or for 0 none.
+func (c *Cursor) Visit(id state.ID) {
+	if c.ID = id; id == c.LiveID && id != 0 {
+		c.Rec = nil
+	} else if c.Rows != nil {
+		c.Seek(id)
 	}
 }
 

@@ -57,6 +57,8 @@ type Statement struct {
 	Filters    []*Filter
 	Patterns   []*Pattern
 	Subqueries []*Subquery
+	// LongestSpan is the longest constant length of time that it names, in milliseconds.
+	LongestSpan int64
 	// Needs are the statements whose state it reads or changes.
 	Needs []*Statement
 }

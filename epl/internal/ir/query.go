@@ -85,6 +85,7 @@ type Stream struct {
 	Join           string // "" for a comma, inner, left, right or full
 	On             *Expr
 	Prev           bool  // prev or its relatives read the window
+	Direct         bool  // planned: its rows are looked up in the store itself, which is not listened to
 	Indexed        *Expr // planned: rows that fail this can find no partner in the join
 }
 
@@ -230,6 +231,22 @@ type Subquery struct {
 	Form  string
 	Outer []*Expr // what it reads of the statement around it
 
+	// Needle is the x of `x in (select …)`. The list need only hold enough to decide that.
+	Needle *Expr
+
 	Lookup *Lookup // planned
-	Kept   bool    // planned: its aggregates are kept up to date, in a group for each of Lookup.Keys
+	Member *Lookup // planned: Lookup with the selected value as one more key, for Needle
+	Kept   bool    // planned: its aggregates are kept up to date, in the group that Lookup.Probes name
+}
+
+// Split divides a filter's conditions into those of the event alone, and the rest.
+func (f *Filter) Split() (static, dynamic []*Expr) {
+	for _, condition := range f.Conditions {
+		if condition.Only(f.Source) {
+			static = append(static, condition)
+		} else {
+			dynamic = append(dynamic, condition)
+		}
+	}
+	return static, dynamic
 }

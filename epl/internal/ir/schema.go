@@ -15,6 +15,8 @@ const LogType = "Log"
 type Shape struct {
 	Columns []types.Field
 	Used    []bool
+	// Computed lists the columns of a table that are aggregates.
+	Computed []int
 }
 
 // Add appends a column and returns its place.

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -23,7 +24,7 @@ type SlabImage struct {
 	Layout           []Slot
 	Size             uint32
 	Used, Free, Live uint32
-	Data             []byte
+	data             []byte // stored apart, so that it need not be copied to be encoded
 }
 
 // IndexImage lists the records of an index.
@@ -49,9 +50,9 @@ func (s *Store) Image() *Image {
 			continue
 		}
 		saved := SlabImage{Name: slab.name, Layout: slab.layout, Size: slab.size, Used: slab.used, Free: slab.free, Live: slab.live}
-		saved.Data = make([]byte, int(slab.used)*int(slab.size))
+		saved.data = make([]byte, int(slab.used)*int(slab.size))
 		for i, chunk := range slab.chunks {
-			copy(saved.Data[i*slab.chunkSize():], unsafe.Slice((*byte)(chunk), slab.chunkSize()))
+			copy(saved.data[i*slab.chunkSize():], unsafe.Slice((*byte)(chunk), slab.chunkSize()))
 		}
 		image.Slabs = append(image.Slabs, saved)
 	}
@@ -134,7 +135,7 @@ func (s *Store) restoreSlab(saved *SlabImage) error {
 func (s *Slab) rearrange(saved *SlabImage) ([]byte, error) {
 	s.settle()
 	if slices.Equal(saved.Layout, s.layout) {
-		return saved.Data, nil
+		return saved.data, nil
 	}
 	for _, pair := range [2][2][]Slot{{saved.Layout, s.layout}, {s.layout, saved.Layout}} {
 		for _, slot := range pair[0] {
@@ -149,12 +150,12 @@ func (s *Slab) rearrange(saved *SlabImage) ([]byte, error) {
 		if from := findSlot(saved.Layout, slot); from >= 0 {
 			to, from := int(slot.Offset), int(saved.Layout[from].Offset)
 			for i := range int(saved.Used) {
-				copy(data[i*size+to:][:slot.Size], saved.Data[i*savedSize+from:])
+				copy(data[i*size+to:][:slot.Size], saved.data[i*savedSize+from:])
 			}
 		}
 	}
 	for id := saved.Free; id != 0; {
-		next := *(*ID)(unsafe.Pointer(&saved.Data[int(id-1)*savedSize]))
+		next := *(*ID)(unsafe.Pointer(&saved.data[int(id-1)*savedSize]))
 		*(*ID)(unsafe.Pointer(&data[int(id-1)*size])), id = next, next
 	}
 	return data, nil
@@ -162,4 +163,26 @@ func (s *Slab) rearrange(saved *SlabImage) ([]byte, error) {
 
 func findSlot(layout []Slot, like Slot) int {
 	return slices.IndexFunc(layout, func(slot Slot) bool { return slot.Name == like.Name && slot.Size == like.Size })
+}
+
+// Records returns the bytes of the slab's records.
+func (s *SlabImage) Records() []byte { return s.data }
+
+// TakeRecords gives a decoded image its records, from a function that returns the next bytes.
+// It reports whether there were enough.
+func (s *SlabImage) TakeRecords(next func(int) []byte) bool {
+	size := int(s.Used) * int(s.Size)
+	s.data = next(size)
+	return len(s.data) == size
+}
+
+// Kind says what the records are, for people. It is "" for the record that every rule has.
+func (s *SlabImage) Kind() string {
+	name, _, _ := strings.Cut(s.Name, " #")
+	if s.Layout == nil && strings.HasPrefix(name, "texts") {
+		return "long texts"
+	} else if name == rootName {
+		return ""
+	}
+	return name
 }

@@ -14,16 +14,6 @@ func (s *Slab) NewMulti(name string, owner Owner, keys ...*Field) *Multi {
 	return &Multi{Links: s.Links(name), first: s.Byte(name + " first"), index: s.NewIndex(name, owner, keys...)}
 }
 
-// NewDerivedMulti declares an index that saved state may lack, or hold without its being declared.
-func (s *Slab) NewDerivedMulti(name string, owner Owner, keys ...*Field) *Multi {
-	from := len(s.layout)
-	m := s.NewMulti(name, owner, keys...)
-	for i := from; i < len(s.layout); i++ {
-		s.layout[i].Derived = true
-	}
-	return m
-}
-
 // Empty reports whether nothing is indexed.
 func (m *Multi) Empty() bool { return m.index.count == 0 }
 

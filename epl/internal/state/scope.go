@@ -11,9 +11,11 @@ type Scope struct {
 	Owner  Owner // the record of the parent that each record belongs to
 }
 
+const rootName = "rule"
+
 // NewRootScope declares the scope that has one record.
 func (s *Store) NewRootScope() *Scope {
-	slab := s.NewSlab("rule")
+	slab := s.NewSlab(rootName)
 	slab.single = true
 	return &Scope{Slab: slab}
 }
@@ -23,9 +25,6 @@ func (s *Scope) NewScope(name string) *Scope {
 	slab := s.store.NewSlab(name)
 	return &Scope{Slab: slab, Parent: s, Owner: s.Owning(slab)}
 }
-
-// Single reports whether the scope has just one record.
-func (s *Scope) Single() bool { return s.single }
 
 // Enter makes a record the current one, and its owners likewise.
 func (s *Scope) Enter(id ID) {

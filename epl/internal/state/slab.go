@@ -26,6 +26,7 @@ type Slab struct {
 	layout []Slot
 	names  names
 	single bool
+	blank  []byte
 }
 
 // Slot describes a field, for saved state.
@@ -66,6 +67,15 @@ func (s *Slab) declare(name string, size uint32) uint32 {
 	s.layout = append(s.layout, Slot{Name: s.names.unique(name), Offset: offset, Size: size})
 	s.size += size
 	return offset
+}
+
+// Derive marks the fields that declare adds as Derived.
+func (s *Slab) Derive(declare func()) {
+	from := len(s.layout)
+	declare()
+	for i := from; i < len(s.layout); i++ {
+		s.layout[i].Derived = true
+	}
 }
 
 // At returns the record with an id.
@@ -113,6 +123,14 @@ func (s *Slab) chunkSize() int { return int(s.size) << s.shift }
 
 func (s *Slab) bytesOf(rec Rec) []byte { return unsafe.Slice((*byte)(rec), s.size) }
 
+// Blank returns a record that is in no slab, and reads as a new one. It must not be written.
+func (s *Slab) Blank() Rec {
+	if len(s.blank) <= int(s.size) {
+		s.blank = make([]byte, s.size+1)
+	}
+	return Rec(unsafe.SliceData(s.blank))
+}
+
 // Free gives a record up at the next sweep.
 func (s *Slab) Free(id ID) { s.store.garbage = append(s.store.garbage, garbage{s, id}) }
 
@@ -141,3 +159,9 @@ func (s *Slab) Clone(of Rec) (ID, Rec) {
 	}
 	return id, rec
 }
+
+// Single reports whether the slab is that of a root scope, which has just one record.
+func (s *Slab) Single() bool { return s.single }
+
+// Holds reports whether an id is within the slab, so that At may be called on it. Its record may be free.
+func (s *Slab) Holds(id ID) bool { return id <= s.used }

@@ -73,6 +73,9 @@ func (s *Slab) NewWait(name string, fire func(ID)) *TimerKind {
 // IsSet reports whether a record's timer is set.
 func (k *TimerKind) IsSet(rec Rec) bool { return k.handle.Get(rec) != 0 }
 
+// Due returns when a record's timer, which must be set, comes due.
+func (k *TimerKind) Due(rec Rec) int64 { return k.timers.due.Get(k.timers.slab.At(k.handle.Get(rec))) }
+
 // Set starts a record's timer, which must not be set. A time before now counts as now.
 func (k *TimerKind) Set(id ID, rec Rec, now, due int64) {
 	t := k.timers

@@ -109,7 +109,7 @@ func (b *batch) add(id state.ID, rec state.Rec) {
 }
 
 func (b *batch) test(id state.ID, rec state.Rec) {
-	if b.tested.enter(&b.queue, id); !b.tested.holds(&b.queue, 0) {
+	if b.tested.enter(&b.queue, id); !b.tested.passes(&b.queue, 0) {
 		return
 	}
 	b.tested.condition.Clear()
@@ -130,7 +130,7 @@ func (b *batch) onTimer() {
 	}
 	if b.spec.Name == "tumble" {
 		period, _ := b.period()
-		b.Start, b.End = b.aligned(period, b.clock.Now-1)
+		b.setBounds(b.aligned(period, b.clock.Now-1))
 	}
 	b.release()
 	b.schedule()
@@ -139,21 +139,14 @@ func (b *batch) onTimer() {
 func (b *batch) release() {
 	b.Forced = b.size()+b.released.size() > 0 || b.spec.ForceUpdate
 	scope := b.scope.Rec
-	if b.union {
-		for b.released.size() > 0 {
-			b.released.evict(b.released.oldest())
-		}
-	}
-	from := len(b.Old)
-	b.Old = b.released.collect(b.Old)
-	for _, id := range b.Old[from:] {
+	b.links.Drain(b.released.first.At(scope), func(id state.ID) {
+		b.Old = append(b.Old, id)
 		b.rows.Free(id)
-	}
+	})
 	for id := b.queue.oldest(); id != 0; id = b.links.Next(b.queue.oldest(), b.rows.At(id)) {
-		if b.isOut.Set(b.rows.At(id), 1); !b.union {
-			b.New = append(b.New, id)
-			b.Stack.release(id, b)
-		}
+		b.isOut.Set(b.rows.At(id), 1)
+		b.New = append(b.New, id)
+		b.Stack.release(id, b)
 	}
 	b.released.first.Set(scope, b.first.Get(scope))
 	b.released.count.Set(scope, b.count.Get(scope))

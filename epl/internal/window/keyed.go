@@ -97,6 +97,8 @@ func (t *sorted) size() int    { return t.tree.Len(t.root.Get(t.scope.Rec)) }
 func (t *sorted) idle() bool   { return t.size() == 0 }
 func (t *sorted) stop()        { t.timer.cancel() }
 
+func (t *sorted) holds(rec state.Rec) bool { return t.tree.Holds(rec) }
+
 func (t *sorted) add(id state.ID, rec state.Rec) {
 	for i, v := range t.key.Values() {
 		t.keys[i].Set(rec, v)

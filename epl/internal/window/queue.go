@@ -24,6 +24,8 @@ func (q *queue) oldest() state.ID { return q.first.Get(q.scope.Rec) }
 func (q *queue) idle() bool       { return q.size() == 0 }
 func (q *queue) stop()            {}
 
+func (q *queue) holds(rec state.Rec) bool { return q.links.Linked(rec) }
+
 func (q *queue) push(id state.ID, rec state.Rec) {
 	q.links.Append(q.first.At(q.scope.Rec), id, rec)
 	*q.count.At(q.scope.Rec)++
@@ -53,6 +55,16 @@ func (q *queue) nth(n int64, fromOldest bool) state.ID {
 		n, fromOldest = size-1-n, !fromOldest
 	}
 	return q.links.Nth(q.oldest(), n, !fromOldest)
+}
+
+// Passing names the window that shows each row once and does not keep it.
+const Passing = "passing"
+
+type passing struct{ queue }
+
+func (p *passing) add(id state.ID, _ state.Rec) {
+	p.show(id)
+	p.rows.Free(id)
 }
 
 // counted is #keepall, #length and #firstlength, which #lastevent and #firstevent are cases of.
@@ -105,7 +117,7 @@ func (t *tested) enter(q *queue, id state.ID) {
 	t.condition.Enter(id)
 }
 
-func (t *tested) holds(q *queue, expired int) bool {
+func (t *tested) passes(q *queue, expired int) bool {
 	oldest, newest := q.oldest(), q.links.Last(q.oldest())
 	return t.condition.Holds(Facts{q.size(), expired, oldest, newest, t.arrival.Get(q.rows.At(oldest)), t.arrival.Get(q.rows.At(newest))})
 }
@@ -123,7 +135,7 @@ func newConditional(s *Stack, w *ir.Window) part {
 func (c *conditional) add(id state.ID, rec state.Rec) {
 	c.queue.add(id, rec)
 	c.enter(&c.queue, id)
-	for expired := 0; c.size() > 0 && !c.holds(&c.queue, expired); expired++ {
+	for expired := 0; c.size() > 0 && !c.passes(&c.queue, expired); expired++ {
 		c.condition.Leave(c.oldest())
 		c.evict(c.oldest())
 	}

@@ -2,9 +2,12 @@
 package window
 
 import (
+	"slices"
+
 	"github.com/otelcol-reflex/reflex/epl/internal/eval"
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
+	"github.com/otelcol-reflex/reflex/epl/internal/types"
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
 
@@ -20,6 +23,7 @@ type part interface {
 	// nth returns the row n places back from the newest, or from the oldest on.
 	nth(n int64, fromOldest bool) state.ID
 	size() int
+	holds(rec state.Rec) bool
 	// oldest returns the row to shed first, or 0.
 	oldest() state.ID
 	// idle reports whether the window is as good as new.
@@ -34,8 +38,6 @@ type Stack struct {
 	New, Old []state.ID
 	// Forced is set if the change must be reported even when it has no rows.
 	Forced bool
-	// Start and End bound the batch that was last released by #tumble or #session.
-	Start, End int64
 	// OnTimer is called when a timer has changed the stack. It must call Reset.
 	OnTimer func()
 
@@ -49,6 +51,9 @@ type Stack struct {
 	union   bool
 	holders state.Byte
 	options Options
+	// bounds are the start and end of the batch that #tumble or #session last released, in the partition.
+	bounds    [2]*state.Field
+	partition *state.Scope
 }
 
 // Options are what a stack needs besides its stream.
@@ -59,16 +64,17 @@ type Options struct {
 	Condition func(w *ir.Window, scope *state.Scope) Condition
 }
 
-// New builds a stream's windows. The builder reads the arriving row.
-func New(stream *ir.Stream, rows *eval.Rows, scope *state.Scope, b *eval.Builder, options Options) *Stack {
+// New builds windows for a stream. The builder reads the arriving row.
+func New(stream *ir.Stream, windows []*ir.Window, rows *eval.Rows, scope *state.Scope, b *eval.Builder, options Options) *Stack {
 	s := &Stack{rows: rows, builder: b, clock: b.Clock, scope: scope, union: stream.Union && len(stream.Windows) > 1, options: options}
+	s.partition = scope
 	if len(stream.GroupWin) > 0 {
 		s.groups = newGroups(s, stream.GroupWin)
 		s.scope = s.groups.Scope
 	}
-	for _, w := range stream.Windows {
+	for _, w := range windows {
 		s.parts = append(s.parts, s.newPart(w))
-		if w.Batch && !s.union {
+		if w.Batch {
 			s.batch = s.parts[len(s.parts)-1]
 		}
 	}
@@ -92,6 +98,8 @@ func (s *Stack) newPart(w *ir.Window) part {
 		return newFirstTime(s, w)
 	case "expr":
 		return newConditional(s, w)
+	case Passing:
+		return &passing{newQueue(s, w.Name)}
 	case "session":
 		return newSession(s, w)
 	}
@@ -116,6 +124,25 @@ func (s *Stack) startParts() {
 		if p, ok := p.(starter); ok {
 			p.start()
 		}
+	}
+}
+
+// Bound compiles window_start() or window_end().
+func (s *Stack) Bound(end bool) eval.Eval {
+	if s.bounds[0] == nil {
+		s.bounds = [2]*state.Field{s.partition.Field("batch start", types.Long), s.partition.Field("batch end", types.Long)}
+	}
+	field := s.bounds[0]
+	if end {
+		field = s.bounds[1]
+	}
+	return func() value.Value { return field.Get(s.partition.Rec) }
+}
+
+func (s *Stack) setBounds(start, end int64) {
+	if s.bounds[0] != nil {
+		s.bounds[0].Set(s.partition.Rec, value.Int(start))
+		s.bounds[1].Set(s.partition.Rec, value.Int(end))
 	}
 }
 
@@ -167,15 +194,15 @@ func (s *Stack) addToAll(id state.ID, rec state.Rec) bool {
 			p.add(id, rec)
 		}
 	}
-	if s.agree(from) && s.batch != nil {
+	refused := slices.Contains(s.Old[from:], id)
+	if s.agree(from); s.batch != nil && !refused {
 		s.batch.add(id, rec)
 	}
 	return true
 }
 
 // agree takes the rows that any window has dropped, from Old[from:], out of the others.
-// It reports whether the row that arrived last, if any, is still held.
-func (s *Stack) agree(from int) bool {
+func (s *Stack) agree(from int) {
 	dropped := unique(s.Old[from:])
 	s.Old = s.Old[:from+len(dropped)]
 	for _, id := range dropped {
@@ -185,7 +212,6 @@ func (s *Stack) agree(from int) bool {
 	if s.batch != nil {
 		s.Old = s.Old[:from] // nobody has seen them
 	}
-	return s.batch == nil || s.parts[0] == s.batch && s.parts[1].size() > 0 || s.parts[0].size() > 0
 }
 
 func unique(ids []state.ID) []state.ID {
@@ -290,6 +316,11 @@ func (s *Stack) Delete(id state.ID) {
 	}
 }
 
+// Holds reports whether a row, which has not been swept, is still in the windows.
+func (s *Stack) Holds(rec state.Rec) bool {
+	return slices.ContainsFunc(s.parts, func(p part) bool { return p.holds(rec) })
+}
+
 // EnterGroupOf makes the #groupwin group of a row the current one.
 func (s *Stack) EnterGroupOf(rec state.Rec) {
 	if s.groups != nil {
@@ -347,8 +378,41 @@ func (s *Stack) Shown(ids []state.ID) []state.ID {
 // Nth returns the current group's row n places back from the newest, or on from the oldest; or 0.
 func (s *Stack) Nth(n int64, fromOldest bool) state.ID { return s.parts[0].nth(n, fromOldest) }
 
-// Len is the number of rows in the current group.
-func (s *Stack) Len() int { return s.parts[0].size() }
+// Before returns what prev reads: the row n places before a row of a batch, or else before the newest row.
+func (s *Stack) Before(id state.ID, n int64) state.ID {
+	b, batched := s.batch.(*batch)
+	if !batched {
+		return s.Nth(n, false)
+	} else if n < 0 || b.pending(s.rows.At(id)) {
+		return 0
+	}
+	for ; n > 0 && id != 0; n-- {
+		id = b.links.Previous(b.released.oldest(), id)
+	}
+	return id
+}
+
+// Len is the number of rows that prev can read in the current group.
+func (s *Stack) Len() int {
+	if b, batched := s.batch.(*batch); batched {
+		return b.released.size()
+	}
+	return s.parts[0].size()
+}
+
+// Newest appends the rows that prev can read in the current group, from the newest back.
+func (s *Stack) Newest(ids []state.ID) []state.ID {
+	from := len(ids)
+	if b, batched := s.batch.(*batch); batched {
+		ids = b.released.collect(ids)
+	} else {
+		ids = s.parts[0].collect(ids)
+	}
+	if _, inOrder := s.parts[0].(*sorted); !inOrder {
+		slices.Reverse(ids[from:])
+	}
+	return ids
+}
 
 // Shed deletes the oldest row, or else forgets the oldest group. It reports whether there was one.
 func (s *Stack) Shed() bool {

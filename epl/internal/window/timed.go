@@ -117,7 +117,7 @@ func newSession(s *Stack, w *ir.Window) part {
 		if s.New = n.collect(s.New); n.size() == 0 {
 			return
 		}
-		s.Start, s.End = n.began.Get(s.scope.Rec), n.ended.Get(s.scope.Rec)
+		s.setBounds(n.began.Get(s.scope.Rec), n.ended.Get(s.scope.Rec))
 		s.report()
 		for n.size() > 0 {
 			n.evict(n.oldest())

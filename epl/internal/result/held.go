@@ -1,0 +1,142 @@
+package result
+
+import (
+	"github.com/otelcol-reflex/reflex/epl/internal/state"
+	"github.com/otelcol-reflex/reflex/epl/internal/value"
+)
+
+// held is the rows that wait for the end of an output period: new ones in one list, removed ones in another.
+type held struct {
+	*state.Slab
+	pacer   *pacer
+	fields  []*state.Field
+	links   state.Links
+	first   [2]state.Ref
+	group   state.Ref
+	latest  [2]state.Ref // of a group, or without keys of the partition
+	scratch []value.Value
+}
+
+func newHeld(p *pacer) *held {
+	slab := p.Scope.Store().NewSlab("rows held for output")
+	h := &held{Slab: slab, pacer: p, links: slab.Links("age"), first: [2]state.Ref{p.Scope.Ref("held new"), p.Scope.Ref("held old")}}
+	for _, e := range projected(p.query) {
+		h.fields = append(h.fields, slab.Field("column", e.Type))
+	}
+	h.scratch = make([]value.Value, len(h.fields))
+	home := p.Scope.Slab
+	if p.keyed {
+		home, h.group = p.groups.Slab, slab.Ref("group")
+		p.groups.pins = append(p.groups.pins, h.hasRows)
+		p.groups.forgets = append(p.groups.forgets, h.forgetGroup)
+	}
+	h.latest = [2]state.Ref{home.Ref("latest new"), home.Ref("latest old")}
+	return h
+}
+
+func (h *held) hasRows(rec state.Rec) bool { return h.latest[0].Get(rec)|h.latest[1].Get(rec) != 0 }
+
+// keepsOne reports whether a group has at most one row in each list.
+func (h *held) keepsOne() bool {
+	p := h.pacer
+	return p.spec.Mode == "last" || p.spec.Mode == "all" && p.keyed && p.query.PerGroup
+}
+
+func (h *held) add(it group, values []value.Value, removed bool) {
+	p, home := h.pacer, h.pacer.Scope.Rec
+	if p.keyed {
+		home = it.rec
+	}
+	latest := h.latest[side(removed)].At(home)
+	var rec state.Rec
+	switch {
+	case *latest == 0 || !h.keepsOne():
+		var id state.ID
+		id, rec = h.Alloc()
+		h.links.Append(h.first[side(removed)].At(p.Scope.Rec), id, rec)
+		if h.keepsOne() || p.spec.Mode == "all" {
+			*latest = id
+		}
+		if p.keyed && h.keepsOne() {
+			h.group.Set(rec, it.id)
+		}
+	case removed && p.query.PerGroup:
+		return // a group's old row is the one from the start of the period
+	default:
+		rec = h.At(*latest)
+	}
+	for i, field := range h.fields {
+		field.Set(rec, values[i])
+	}
+}
+
+// forgetGroup lets a group's rows outlive it, when it is shed.
+func (h *held) forgetGroup(it group) {
+	for _, latest := range h.latest {
+		if id := latest.Get(it.rec); id != 0 && h.keepsOne() {
+			h.group.Set(h.At(id), 0)
+		}
+	}
+}
+
+func (h *held) release() {
+	p := h.pacer
+	unchanged := h.first[0].Get(p.Scope.Rec)|h.first[1].Get(p.Scope.Rec) == 0
+	everyGroup := p.keyed && p.spec.Mode == "all"
+	var quiet [2][]group
+	if everyGroup {
+		for _, it := range p.groups.all() {
+			for i, latest := range h.latest {
+				if latest.Get(it.rec) == 0 || i == 0 && p.query.PerGroup {
+					quiet[i] = append(quiet[i], it)
+				}
+				latest.Set(it.rec, 0)
+			}
+		}
+	} else if unchanged && !p.keyed && p.query.PerGroup {
+		only := []group{p.groups.open(nil)}
+		quiet = [2][]group{only, only}
+	}
+	for i := range h.first {
+		for h.first[i].Get(p.Scope.Rec) != 0 {
+			if rec := h.drop(i); i == 1 || !everyGroup || !p.query.PerGroup {
+				for j, field := range h.fields {
+					h.scratch[j] = field.Get(rec)
+				}
+				p.out.add(h.scratch, i == 1)
+			}
+		}
+		for _, it := range quiet[i] {
+			if i == 0 || p.query.Removals && p.query.PerGroup {
+				p.addGroup(it, i == 1)
+			}
+		}
+	}
+}
+
+// drop frees the oldest row of a list, and returns it.
+func (h *held) drop(list int) state.Rec {
+	p := h.pacer
+	id := h.first[list].Get(p.Scope.Rec)
+	rec := h.At(id)
+	h.links.Remove(h.first[list].At(p.Scope.Rec), id, rec)
+	h.Free(id)
+	if !p.keyed {
+		h.latest[list].Set(p.Scope.Rec, 0)
+	} else if owner := h.group.Get(rec); owner != 0 {
+		it := p.groups.group(owner)
+		h.latest[list].Set(it.rec, 0)
+		p.groups.tidy(it)
+	}
+	return rec
+}
+
+func (h *held) dropOldest() bool {
+	for i, first := range h.first {
+		if first.Get(h.pacer.Scope.Rec) != 0 {
+			h.drop(i)
+			return true
+		}
+	}
+	return false
+}

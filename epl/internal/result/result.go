@@ -1,0 +1,416 @@
+// Package result turns the rows that enter and leave a query's windows into the rows that it gives:
+// where, group by, aggregates, having, select, output, order by and limit.
+package result
+
+import (
+	"slices"
+
+	"github.com/otelcol-reflex/reflex/epl/internal/aggregate"
+	"github.com/otelcol-reflex/reflex/epl/internal/eval"
+	"github.com/otelcol-reflex/reflex/epl/internal/ir"
+	"github.com/otelcol-reflex/reflex/epl/internal/state"
+	"github.com/otelcol-reflex/reflex/epl/internal/value"
+)
+
+// Row is a row that a query gives. Its values are valid during the call.
+type Row struct {
+	Values  []value.Value
+	Removed bool
+	// For an alert:
+	State, Reason string
+	Group         []value.Value
+}
+
+// Site is what a query stands on. Its input comes as tuples: one row id for each cursor, 0 for none.
+type Site struct {
+	Scope   *state.Scope
+	Builder *eval.Builder // reads the cursors
+	Cursors []*eval.Cursor
+	Leaving aggregate.Leaving
+	// Memo, if not nil, is the slab of the one stream's rows, in which the query may keep fields.
+	Memo *state.Slab
+	// Current lists the tuples that the windows hold.
+	Current func() []state.ID
+	// Assign compiles the assignments of an output clause.
+	Assign func([]*ir.Assignment, *eval.Builder) func()
+	// Later runs a function once the rule's other timers of this instant have fired.
+	Later func(func())
+	// Sink takes the rows. Without one, the query only keeps its aggregates.
+	Sink func(*Row)
+}
+
+// Result runs one query, in each partition of a scope.
+type Result struct {
+	Site
+	query  *ir.Query
+	where  eval.Test
+	groups *groups // nil if it keeps none
+	locals []*groups
+	memo   *memo
+
+	current        group
+	byEvent        *projection // reads the cursors
+	byGroup        *projection // reads the current group alone
+	carried        []carried
+	previous       []previous
+	touched        []group
+	marks          state.Byte
+	entered, left  []hit
+	tracksEvents   bool
+	dropsEmpty     bool
+	out            outlet
+	pacer          *pacer
+	alerts         *alerts
+	added, removed int // rows of this change that passed where
+}
+
+// hit is a tuple that passed where, with its group.
+type hit struct {
+	tuple []state.ID
+	group group
+}
+
+const (
+	wasTouched = 1 << iota
+	wasEntered
+	wasGiven
+)
+
+// UsesMemo reports whether a query of one stream can take rows out of its aggregates without reading their columns.
+func UsesMemo(q *ir.Query) bool {
+	return q.Grouped() && q.Levels == nil && !slices.ContainsFunc(q.Aggregates, func(a *ir.Aggregate) bool { return a.Local })
+}
+
+// New builds a query.
+func New(q *ir.Query, site Site) *Result {
+	r := &Result{Site: site, query: q}
+	r.Builder = site.Builder.Supplying(r.supply)
+	r.where = r.Builder.Test(q.Where)
+	r.out = newOutlet(q, r.Builder, site.Sink)
+	if q.Grouped() {
+		r.buildGroups()
+	}
+	for _, stream := range q.Streams {
+		r.dropsEmpty = r.dropsEmpty || slices.ContainsFunc(stream.Windows, func(w *ir.Window) bool { return w.Name == "tumble" || w.Name == "session" })
+	}
+	if site.Sink == nil {
+		return r
+	}
+	if r.tracksEvents = !q.PerGroup; q.PerGroup {
+		r.byGroup = newProjection(q, r.groupBuilder(r.Builder))
+	} else {
+		r.byEvent = newProjection(q, r.Builder)
+	}
+	r.buildPrevious()
+	if q.Output != nil {
+		r.pacer = newPacer(r, q.Output)
+	}
+	if q.Alert != nil {
+		r.alerts = newAlerts(r, q.Alert)
+	}
+	return r
+}
+
+func (r *Result) buildGroups() {
+	q := r.query
+	var own []*ir.Aggregate
+	for _, a := range q.Aggregates {
+		if a.Local {
+			r.locals = append(r.locals, newGroups(a.LocalKeys, nil, []*ir.Aggregate{a}, r.Leaving, r.Scope, r.Builder))
+		} else {
+			own = append(own, a)
+		}
+	}
+	r.groups = newGroups(q.GroupBy, q.Levels, own, r.Leaving, r.Scope, r.Builder)
+	if r.marks = r.groups.Byte("marks"); r.Memo != nil && r.Leaving != aggregate.Never && UsesMemo(q) {
+		r.memo = newMemo(r.Memo, r.groups.feed)
+	}
+}
+
+func (r *Result) visit(tuple []state.ID, leaving bool) {
+	for i, c := range r.Cursors {
+		c.Visit(tuple[i])
+		c.Leaving = leaving
+	}
+}
+
+// Process takes a change of the windows. With forced set, a query without keys gives its row even if nothing came or went.
+func (r *Result) Process(added, removed []state.ID, forced bool) {
+	r.apply(added, removed)
+	if forced && r.query.PerGroup && r.groups.index == nil {
+		r.touch(r.groups.open(nil), 0)
+	}
+	if r.Sink != nil && (r.added+r.removed > 0 || forced) {
+		r.give()
+	}
+	r.settle()
+}
+
+// Load takes rows that were there before the query, and gives nothing for them.
+func (r *Result) Load(added []state.ID) {
+	r.apply(added, nil)
+	r.out.discard()
+	r.settle()
+}
+
+func (r *Result) apply(added, removed []state.ID) {
+	r.entered, r.left, r.touched, r.added, r.removed = r.entered[:0], r.left[:0], r.touched[:0], 0, 0
+	width := len(r.Cursors)
+	for ; len(added) > 0; added = added[width:] {
+		r.enter(added[:width])
+	}
+	for ; len(removed) > 0; removed = removed[width:] {
+		r.leave(removed[:width])
+	}
+}
+
+func (r *Result) enter(tuple []state.ID) {
+	if r.visit(tuple, false); r.where != nil && !r.where() {
+		return
+	}
+	r.added++
+	g := r.groups
+	if g == nil {
+		r.entered = append(r.entered, hit{tuple: tuple})
+		return
+	}
+	eval.Fill(g.feed.Values, g.inputs)
+	for level := range max(1, len(g.levels)) {
+		to := g.open(g.keyAt(level))
+		for i := range r.carried {
+			r.carried[i].field.Set(to.rec, r.carried[i].column())
+		}
+		r.touch(to, wasEntered)
+		if g.enter(to); r.memo != nil {
+			r.memo.save(tuple[0], to.id)
+		}
+		if r.tracksEvents {
+			r.entered = append(r.entered, hit{tuple, to})
+		}
+	}
+	for _, local := range r.locals {
+		eval.Fill(local.feed.Values, local.inputs)
+		local.enter(local.open(local.keyAt(0)))
+	}
+}
+
+func (r *Result) leave(tuple []state.ID) {
+	g := r.groups
+	if r.memo != nil {
+		if id := r.memo.load(tuple[0]); id != 0 {
+			r.removed++
+			r.leaveGroup(tuple, g.group(id))
+		}
+		return
+	}
+	if g == nil && !r.query.Removals && r.pacer == nil {
+		return
+	} else if r.visit(tuple, true); r.where != nil && !r.where() {
+		return
+	}
+	if r.removed++; g == nil {
+		r.left = append(r.left, hit{tuple: tuple})
+		return
+	}
+	eval.Fill(g.feed.Values, g.inputs)
+	for level := range max(1, len(g.levels)) {
+		r.leaveGroup(tuple, g.open(g.keyAt(level)))
+	}
+	for _, local := range r.locals {
+		eval.Fill(local.feed.Values, local.inputs)
+		from := local.open(local.keyAt(0))
+		local.leave(from)
+		local.tidy(from)
+	}
+}
+
+func (r *Result) leaveGroup(tuple []state.ID, from group) {
+	r.touch(from, 0)
+	if r.groups.leave(from); r.tracksEvents {
+		r.left = append(r.left, hit{tuple, from})
+	}
+}
+
+// touch notes that a change reaches a group. The group's old row is the one that it has before that.
+func (r *Result) touch(it group, mark uint8) {
+	marks := r.marks.At(it.rec)
+	if *marks == 0 {
+		r.touched = append(r.touched, it)
+		if r.query.Removals && r.byGroup != nil && r.query.PerGroup {
+			r.giveGroup(it, true)
+		}
+	}
+	*marks |= wasTouched | mark
+}
+
+// give makes the rows of a change.
+func (r *Result) give() {
+	switch {
+	case r.pacer != nil && !r.pacer.wantsRows():
+	case r.pacer != nil && r.pacer.gate != nil:
+		r.pacer.gate.give()
+	case r.query.PerGroup:
+		r.groups.sortByLevel(r.touched)
+		for _, it := range r.touched {
+			if r.previous != nil && r.marks.Get(it.rec)&wasEntered != 0 {
+				r.shiftPrevious(it)
+			}
+			if r.alerts != nil {
+				r.alerts.judge(it)
+			} else {
+				r.giveGroup(it, false)
+			}
+		}
+	default:
+		for _, h := range r.entered {
+			r.giveEvent(h, false)
+		}
+		for i := 0; r.query.Removals && i < len(r.left); i++ {
+			r.giveEvent(r.left[i], true)
+		}
+	}
+	if r.pacer != nil {
+		r.pacer.changed(r.added, r.removed)
+	} else {
+		r.out.flush()
+	}
+}
+
+func (r *Result) giveGroup(it group, removed bool) {
+	if r.current = it; !r.dropsEmpty || r.groups.rows.Get(it.rec) > 0 {
+		r.offer(r.byGroup, it, removed)
+	}
+}
+
+func (r *Result) giveEvent(h hit, removed bool) {
+	r.visit(h.tuple, removed)
+	if r.current = h.group; r.previous != nil && !removed {
+		r.shiftPrevious(h.group)
+	}
+	r.offer(r.byEvent, h.group, removed)
+}
+
+func (r *Result) offer(p *projection, it group, removed bool) {
+	switch {
+	case p.having != nil && !p.having():
+	case r.pacer != nil:
+		r.pacer.hold(it, p.columns.Values(), removed)
+	default:
+		r.out.add(p.columns.Values(), removed)
+	}
+}
+
+func (r *Result) settle() {
+	for _, it := range r.touched {
+		if r.marks.Set(it.rec, 0); r.groups.rows.Get(it.rec) == 0 {
+			r.groups.tidy(it)
+		}
+	}
+	r.touched = r.touched[:0]
+	for _, c := range r.Cursors {
+		c.ID = 0
+	}
+}
+
+// Once aggregates some tuples by themselves, gives their rows, and forgets them.
+func (r *Result) Once(tuples []state.ID) {
+	r.Process(tuples, nil, r.query.PerGroup)
+	if r.groups == nil {
+		return
+	}
+	for id := r.groups.first.Get(r.Scope.Rec); id != 0; {
+		it := r.groups.group(id)
+		id = r.groups.links.Next(r.groups.first.Get(r.Scope.Rec), it.rec)
+		if r.groups.empty(it); r.previous == nil {
+			r.groups.tidy(it)
+		}
+	}
+	for _, local := range r.locals {
+		local.clear()
+	}
+}
+
+// Open readies a new partition.
+func (r *Result) Open(inContext bool) {
+	if r.pacer != nil {
+		r.pacer.open(inContext)
+	}
+}
+
+// Terminate gives what is due when the current partition ends.
+func (r *Result) Terminate() {
+	if r.pacer != nil {
+		r.pacer.terminate()
+	}
+}
+
+// Close frees the current partition's state. Its firing alerts are resolved, with a reason.
+func (r *Result) Close(reason string) {
+	if r.Resolve(reason); r.pacer != nil {
+		r.pacer.close()
+	}
+	if r.groups != nil {
+		r.groups.clear()
+	}
+	for _, local := range r.locals {
+		local.clear()
+	}
+}
+
+// Resolve resolves the current partition's firing alerts.
+func (r *Result) Resolve(reason string) {
+	if r.alerts != nil {
+		for _, it := range r.groups.all() {
+			r.alerts.abort(it, reason)
+		}
+	}
+}
+
+// Bytes is the size of what the query could shed: rows held for output, and groups that no window fills.
+func (r *Result) Bytes() (bytes int64) {
+	if r.pacer != nil {
+		bytes = r.pacer.bytes()
+	}
+	if r.groups != nil {
+		bytes += r.groups.Bytes()
+	}
+	return bytes
+}
+
+// Shed forgets the oldest held row, or the oldest group that can go. It reports whether there was one.
+func (r *Result) Shed() bool {
+	g := r.groups
+	if r.pacer != nil && (g == nil || r.pacer.bytes() > g.Bytes()) && r.pacer.shed() {
+		return true
+	} else if g == nil {
+		return false
+	}
+	for _, local := range r.locals {
+		if id := local.first.Get(r.Scope.Rec); id != 0 && r.Leaving == aggregate.Never {
+			local.forget(local.group(id))
+		}
+	}
+	first := g.first.At(r.Scope.Rec)
+	const tries = 8 // a group whose rows a window holds must wait for them, at the back
+	for i := 0; i < tries && *first != 0; i++ {
+		it := g.group(*first)
+		if r.Leaving == aggregate.Never || g.rows.Get(it.rec) == 0 {
+			if r.alerts != nil {
+				r.alerts.abort(it, ReasonShed)
+			}
+			g.forget(it)
+			return true
+		} else if g.pins == nil {
+			break
+		}
+		g.links.Remove(first, it.id, it.rec)
+		g.links.Append(first, it.id, it.rec)
+	}
+	return false
+}
+
+// Abandon forgets the change in hand, after a failure.
+func (r *Result) Abandon() {
+	r.touched = r.touched[:0]
+	r.out.discard()
+}

@@ -1,0 +1,260 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/otelcol-reflex/reflex/epl/internal/filter"
+	"github.com/otelcol-reflex/reflex/epl/internal/ir"
+	"github.com/otelcol-reflex/reflex/epl/internal/state"
+	"github.com/otelcol-reflex/reflex/epl/internal/value"
+)
+
+// event is something to dispatch: an event, a row to insert into a named window, or one that such a window reports.
+type event struct {
+	schema *ir.Schema
+	values []value.Value
+	own    int64
+	depth  int // how many inserts led to it
+
+	inserting bool
+	row       state.ID
+	removed   bool
+	more      bool      // the next event is of the same change
+	partition partition // of a named window in a context
+}
+
+// input is one filter of a rule, and what takes the events that pass its static conditions.
+type input struct {
+	filter *ir.Filter
+	take   func(*event)
+	reader *reader
+	// arrivals is set if it ignores the rows that leave a named window.
+	arrivals bool
+}
+
+// reader is the inputs that must all see an event before any of them acts: those of one pattern or one join.
+type reader struct {
+	unit      *unit
+	statement *statement // nil for a context's conditions
+	level     *level     // for those, the level, and whether they key, start or end it
+	role      role
+	order     [3]int
+	fire      []func() // after each event
+	settle    func()   // after each event, or after the last row of a named window's change
+	unsettled bool
+}
+
+// eventType is the readers of one type.
+type eventType struct {
+	schema  *ir.Schema
+	inputs  []*input
+	filters *filter.Index
+	updates []func([]value.Value)
+	matched []*input
+}
+
+func (t *eventType) index(e *Engine) {
+	slices.SortStableFunc(t.inputs, func(a, b *input) int {
+		return cmp.Or(cmp.Compare(a.reader.unit.order, b.reader.unit.order), slices.Compare(a.reader.order[:], b.reader.order[:]))
+	})
+	filters := make([]filter.Filter, len(t.inputs))
+	for i, in := range t.inputs {
+		filters[i] = filter.Filter{Source: in.filter.Source, Conditions: in.filter.Static}
+	}
+	t.filters = filter.New(filters, e.builder, filter.Options{Index: e.program.IndexFilters, Scan: e.program.ShareScans})
+}
+
+func (r *reader) listen(f *ir.Filter, take func(*event)) *input {
+	in, t := &input{filter: f, take: take, reader: r, arrivals: true}, r.unit.engine.types[f.Schema.Index]
+	t.inputs = append(t.inputs, in)
+	return in
+}
+
+// cascade is the work that one event, or one instant's timers, sets off.
+// Rows for named windows and their changes go before other inserted events, as in Esper.
+type cascade struct {
+	busy                 bool
+	changes, front, back queue
+	arena                value.Arena
+	sent, current        event
+	depth, deepEvents    int
+	unsettled            []*reader
+	failure              error
+}
+
+// An insert cycle that has a condition is stopped at maxDepth. One that also branches is stopped when
+// it has made maxDeepEvents events further down than any chain of rules goes.
+const (
+	maxDepth      = 10_000
+	usualDepth    = 16
+	maxDeepEvents = 1_000_000
+)
+
+var errBusy = errors.New("a listener cannot move the clock")
+
+type queue struct {
+	events []event
+	next   int
+}
+
+func (q *queue) push(ev event) { q.events = append(q.events, ev) }
+
+func (q *queue) pop(into *event) bool {
+	if q.next == len(q.events) {
+		return false
+	}
+	*into = q.events[q.next]
+	if q.next++; q.next == len(q.events) {
+		q.events, q.next = q.events[:0], 0
+	}
+	return true
+}
+
+func (e *Engine) begin() { e.busy, e.depth = true, 0 }
+
+func (e *Engine) drain() {
+	if len(e.changes.events)+len(e.front.events)+len(e.back.events) > 0 {
+		for ev := &e.current; e.changes.pop(ev) || e.front.pop(ev) || e.back.pop(ev); {
+			e.depth = ev.depth
+			e.dispatch(ev)
+		}
+		e.deepEvents = 0
+	}
+	e.arena.Reset()
+	e.busy, e.Clock.Own = false, e.Clock.Now
+}
+
+func (e *Engine) takeFailure() error {
+	err := e.failure
+	if err != nil {
+		e.failure = nil
+	}
+	return err
+}
+
+// cycles reports, as a failure, that one more event of a type would go on a cycle that seems to have no end.
+func (s *statement) cycles(schema *ir.Schema) bool {
+	e := s.unit.engine
+	if e.depth < usualDepth {
+		return false
+	} else if e.deepEvents++; e.depth < maxDepth && e.deepEvents <= maxDeepEvents {
+		return false
+	} else if e.failure == nil {
+		s.fail(fmt.Sprintf("it is part of a cycle of inserts into %s that does not end, so the event was dropped", schema.Name))
+	}
+	return true
+}
+
+// insert queues an event that a statement has made.
+func (s *statement) insert(schema *ir.Schema, values []value.Value) {
+	e := s.unit.engine
+	if s.cycles(schema) {
+		return
+	}
+	if target := schema.Store; target != nil && (target.Table || target.Statement.Context != nil) {
+		e.stores[target].insert(s, values)
+		return
+	}
+	ev := event{schema: schema, values: e.arena.KeepAll(values), own: e.Clock.Own, depth: e.depth + 1, inserting: schema.Store != nil}
+	if ev.inserting {
+		e.front.push(ev)
+	} else {
+		e.back.push(ev)
+	}
+}
+
+func (e *Engine) dispatch(ev *event) {
+	e.Clock.Own = ev.own
+	t := e.types[ev.schema.Index]
+	if t.updates != nil && ev.row == 0 {
+		ev.values = e.arena.KeepAll(ev.values)
+		for _, update := range t.updates {
+			update(ev.values)
+		}
+	}
+	if ev.inserting {
+		e.stores[ev.schema.Store].insertQueued(ev.values)
+		return
+	}
+	if passed := t.filters.Match(ev.values); len(passed) > 0 {
+		t.deliver(ev, passed)
+	}
+	if len(e.unsettled) > 0 && !ev.more {
+		e.settle()
+	}
+	for _, super := range ev.schema.Supers {
+		e.dispatchAs(super, ev)
+	}
+}
+
+func (t *eventType) deliver(ev *event, passed []int32) {
+	t.matched = t.matched[:0]
+	for _, i := range passed {
+		if in := t.inputs[i]; !ev.removed || !in.arrivals {
+			t.matched = append(t.matched, in)
+		}
+	}
+	for inputs := t.matched; len(inputs) > 0; {
+		u, n := inputs[0].reader.unit, 1
+		for n < len(inputs) && inputs[n].reader.unit == u {
+			n++
+		}
+		u.handle(ev, inputs[:n])
+		inputs = inputs[n:]
+	}
+}
+
+// dispatchAs gives an event to the readers of a type that its own inherits from.
+func (e *Engine) dispatchAs(super ir.Super, ev *event) {
+	values := e.arena.Make(len(super.Schema.Columns))
+	for i, column := range super.Columns {
+		values[i] = ev.values[column]
+	}
+	t := e.types[super.Schema.Index]
+	if passed := t.filters.Match(values); len(passed) > 0 {
+		t.deliver(&event{schema: super.Schema, values: values, own: ev.own}, passed)
+	}
+}
+
+// settle completes a named window's change for the readers that have seen some of its rows.
+func (e *Engine) settle() {
+	slices.SortFunc(e.unsettled, func(a, b *reader) int {
+		return cmp.Or(cmp.Compare(a.unit.order, b.unit.order), slices.Compare(a.order[:], b.order[:]))
+	})
+	for _, r := range e.unsettled {
+		if r.unsettled {
+			r.unsettled = false
+			r.unit.guarded(r.settle)
+		}
+	}
+	e.unsettled = e.unsettled[:0]
+}
+
+// feed gives an event to inputs in the current partition.
+func feed(ev *event, inputs []*input) {
+	for i, in := range inputs {
+		in.take(ev)
+		r := in.reader
+		if i+1 < len(inputs) && inputs[i+1].reader == r {
+			continue
+		}
+		if s := r.statement; s != nil && !ev.removed && (i+1 == len(inputs) || inputs[i+1].reader.statement != s) {
+			if s.counts.Events++; ev.own < r.unit.engine.Clock.Now {
+				s.counts.Late++
+			}
+		}
+		for _, fire := range r.fire {
+			fire()
+		}
+		switch e := r.unit.engine; {
+		case r.settle == nil || r.unsettled:
+		case ev.row == 0 || r.unit.levels != nil:
+			r.settle()
+		default:
+			r.unsettled, e.unsettled = true, append(e.unsettled, r)
+		}
+	}
+}
