@@ -1,0 +1,203 @@
+package recording
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/binding"
+)
+
+type jsonFile struct {
+	*file
+	parser       fastjson.Parser
+	fields       jsonFields
+	otherSignals int
+}
+
+func (f *file) readJSON() error {
+	j := &jsonFile{file: f}
+	var err error
+	if spreadOverLines(f.head) {
+		err = j.eachDocument()
+	} else {
+		err = f.eachLine(j.read)
+	}
+	if j.otherSignals > 0 {
+		f.note("batches of metrics and spans (%d) were left out", j.otherSignals)
+	}
+	return err
+}
+
+func spreadOverLines(head []string) bool {
+	whole := func(line string) bool { return line[0] == '{' && strings.HasSuffix(line, "}") }
+	return len(head) > 0 && head[0][0] == '[' || len(head) > 1 && head[0][0] == '{' && !whole(head[0]) && !whole(head[1])
+}
+
+// eachDocument reads JSON that is spread over lines: objects one after another, or an array of them.
+func (j *jsonFile) eachDocument() error {
+	var unread bytes.Buffer // what the decoder has taken, from the end of the last document on
+	limited := &io.LimitedReader{R: j.in, N: MaxRecordBytes}
+	decoder := json.NewDecoder(io.TeeReader(limited, &unread))
+	line, counted := 1, int64(0)
+	lineAt := func(offset int64) int {
+		line += bytes.Count(unread.Next(int(max(0, offset-counted))), []byte("\n"))
+		counted = max(counted, offset)
+		return line
+	}
+	inArray := j.head[0][0] == '['
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			return j.at(1, err)
+		}
+	}
+	for decoder.More() {
+		var document json.RawMessage
+		if err := decoder.Decode(&document); limited.N == 0 {
+			return j.at(line, errTooLong)
+		} else if err != nil {
+			blank := unread.Len() - len(bytes.TrimLeft(unread.Bytes(), ", \t\r\n"))
+			return j.at(lineAt(counted+int64(blank)), fmt.Errorf("the record that starts here is not valid JSON: %w", err))
+		}
+		limited.N = MaxRecordBytes
+		if err := j.bad(lineAt(decoder.InputOffset()-int64(len(document))), j.read(document)); err != nil {
+			return err
+		}
+		lineAt(decoder.InputOffset())
+	}
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			return j.at(line, fmt.Errorf("the array does not end: %w", err))
+		}
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return j.at(lineAt(decoder.InputOffset()), errors.Join(errors.New("there is more after the last record"), err))
+	}
+	return nil
+}
+
+func (j *jsonFile) read(text []byte) error {
+	if !utf8.Valid(text) {
+		return errNotUTF8
+	}
+	parsed, err := j.parser.ParseBytes(text)
+	if err != nil {
+		return explainJSON(text, err)
+	}
+	object, err := parsed.Object()
+	if err != nil {
+		return fmt.Errorf("each line must be a JSON object, not %.40q", text)
+	}
+	j.fields.reset(object)
+	millis, err := j.recordTime()
+	switch {
+	case errors.Is(err, errNoTime):
+		return j.readOTLP(object, text)
+	case err != nil:
+		return err
+	case object.Len() == 1:
+		j.sink.At(millis)
+	default:
+		j.emit(millis, &j.fields, j.options.EventType, text)
+	}
+	if j.fields.badNumber {
+		return explainJSON(text, errors.New("a number is malformed or too large"))
+	}
+	return nil
+}
+
+// explainJSON prefers the standard library's account of an error, which is much the clearer.
+func explainJSON(text []byte, err error) error {
+	var syntax *json.SyntaxError
+	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
+		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, syntax)
+	}
+	return fmt.Errorf("not valid JSON: %.200s", err.Error())
+}
+
+var errNoTime = errors.New(`the record has no "@time"; if its time is in another field, name that with --time-field`)
+
+func (j *jsonFile) recordTime() (int64, error) {
+	if len(j.options.TimeFields) > 0 {
+		return j.timeOf(&j.fields, j.options.TimeFields)
+	}
+	for _, name := range timeFields {
+		if v := j.fields.Get(name); !v.IsNull() {
+			return j.timeIn(name, v)
+		}
+	}
+	return 0, errNoTime
+}
+
+// jsonFields decodes only the values that are asked for.
+type jsonFields struct {
+	object    *fastjson.Object
+	digits    []byte
+	badNumber bool // the parser checks a number only when it is read
+	root      *jsonFields
+	nested    *jsonFields
+}
+
+func (f *jsonFields) reset(object *fastjson.Object) { f.object, f.root, f.badNumber = object, f, false }
+
+func (f *jsonFields) Get(name string) epl.Value {
+	if v := f.object.Get(name); v != nil {
+		return f.root.value(v, 0)
+	}
+	return epl.Value{}
+}
+
+func (f *jsonFields) Nested(name string) binding.Fields {
+	object := f.object.Get(name).GetObject()
+	if object == nil {
+		return nil
+	}
+	if f.nested == nil {
+		f.nested = &jsonFields{root: f.root}
+	}
+	f.nested.object = object
+	return f.nested
+}
+
+func (f *jsonFields) All() epl.Value { return f.root.entries(f.object, 0) }
+
+func (f *jsonFields) value(v *fastjson.Value, depth int) epl.Value {
+	switch kind := v.Type(); {
+	case kind == fastjson.TypeString:
+		return epl.Bytes(v.GetStringBytes())
+	case kind == fastjson.TypeNumber:
+		return f.number(v)
+	case kind == fastjson.TypeTrue || kind == fastjson.TypeFalse:
+		return epl.Bool(kind == fastjson.TypeTrue)
+	case kind == fastjson.TypeObject && depth < binding.MaxDepth:
+		return f.entries(v.GetObject(), depth)
+	case kind == fastjson.TypeArray && depth < binding.MaxDepth:
+		items := make([]epl.Value, len(v.GetArray()))
+		for i, item := range v.GetArray() {
+			items[i] = f.value(item, depth+1)
+		}
+		return epl.List(items...)
+	}
+	return epl.Value{}
+}
+
+// number avoids fastjson's own conversion, which does not round correctly.
+func (f *jsonFields) number(v *fastjson.Value) epl.Value {
+	f.digits = v.MarshalTo(f.digits[:0])
+	n := numberIn(epl.Bytes(f.digits).Str())
+	f.badNumber = f.badNumber || n.IsNull()
+	return n
+}
+
+func (f *jsonFields) entries(object *fastjson.Object, depth int) epl.Value {
+	pairs := make([]epl.Value, 0, 2*object.Len())
+	object.Visit(func(key []byte, v *fastjson.Value) { pairs = append(pairs, epl.Bytes(key), f.value(v, depth+1)) })
+	return epl.Map(pairs...)
+}
