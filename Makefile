@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: build run demo test integration conformance lint bench bench-actions generate check-generated clean
+.PHONY: build run demo test integration conformance lint drill bench bench-actions bench-collector generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -26,7 +26,7 @@ test:
 
 # Needs PostgreSQL, MariaDB and Alertmanager installed; the tests start their own instances.
 integration:
-	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./test/...
+	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./processor/... ./test/...
 
 # Compares `reflex replay` with Esper's recorded answers: 95% of each file, and 99% of all.
 conformance: build
@@ -49,6 +49,14 @@ bench: build
 # The figures of docs/actions.md. Needs what `make integration` needs.
 bench-actions:
 	go test -tags integration -p 1 -run '^$$' -bench . -benchtime 1x -count 3 ./exporter/...
+
+# The figures of docs/performance-collector.md.
+bench-collector:
+	go test -tags integration -timeout 30m -run '^$$' -bench . -benchtime 1x ./test/collector
+
+# Kills a collector 100 times under load, and compares its matches with an undisturbed one's.
+drill:
+	go test -tags integration -count 1 -timeout 20m -v -run '^TestDrill$$' ./test/collector
 
 generate:
 	go tool builder --config builder-config.yaml --skip-get-modules --skip-compilation

@@ -1,0 +1,108 @@
+package evaluator
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/ordering"
+	"github.com/otelcol-reflex/reflex/internal/wire"
+)
+
+// driven is the evaluator as the ordering stage sees it. It leaves the engine's errors unread,
+// since each also comes as a notice, which names the rule.
+type driven Evaluator
+
+func (d *driven) Restart(at time.Time) {
+	e := (*Evaluator)(d)
+	e.life++
+	e.adopt(e.rules.Program.NewEngine(at))
+}
+
+func (d *driven) Discount(span time.Duration) { d.engine.Discount(span) }
+
+func (d *driven) AdvanceTo(t time.Time) {
+	e := (*Evaluator)(d)
+	if e.successor != nil && t.After(e.handover) {
+		if e.handover.After(e.engine.Now()) {
+			_ = e.engine.AdvanceTo(e.handover)
+		}
+		e.handOver()
+	}
+	_ = e.engine.AdvanceTo(t)
+	e.showOwnEvents()
+}
+
+func (d *driven) Run(events []byte) {
+	for r := wire.NewReader(events); len(r.Rest()) > 0; {
+		if schema, values := d.rules.readEvent(r, d.edition); schema != nil {
+			_ = d.engine.SendValues(schema, values)
+		}
+	}
+	(*Evaluator)(d).showOwnEvents()
+}
+
+func (d *driven) RunLate(events []byte, own time.Time) {
+	for r := wire.NewReader(events); len(r.Rest()) > 0; {
+		if schema, values := d.rules.readEvent(r, d.edition); schema != nil {
+			_ = d.engine.SendLate(schema, values, own)
+		}
+	}
+	(*Evaluator)(d).showOwnEvents()
+}
+
+func (d *driven) Congested() bool { return (*Evaluator)(d).Congested() }
+
+func (d *driven) Notice(notice ordering.Notice) {
+	e := (*Evaluator)(d)
+	if e.Hooks.Time != nil {
+		e.Hooks.Time(notice)
+	}
+	span := notice.Span.Round(time.Second)
+	switch notice.Kind {
+	case ordering.SkewBegan:
+		e.reportSeldom(match.WarningEvent, "", "skew",
+			fmt.Sprintf("the clock of %s seems to be %v behind, which is now added to its stamps", notice.Source, span))
+	case ordering.SetBack:
+		e.report(match.WarningEvent, "", "clock",
+			fmt.Sprintf("this machine's clock went back by %v; the rules' clock goes on, that far ahead of it", span))
+	case ordering.Overflow:
+		e.reportSeldom(match.LimitEvent, "", "waiting_events",
+			"the events waiting to be put in order reached limits::waiting_events_mib, so the oldest ran early")
+	default:
+	}
+}
+
+func (e *Evaluator) onRuleNotice(notice epl.Notice) {
+	eventType, kind := match.FailureEvent, "failure"
+	if notice.Kind == epl.NoticeLimit {
+		eventType, kind = match.LimitEvent, "rule_state"
+	}
+	var rule string
+	if notice.Rule != nil {
+		rule = notice.Rule.Name
+	}
+	e.reportSeldom(eventType, rule, kind, notice.Text)
+}
+
+// showOwnEvents gives the rules the reports made since the engine was last at rest.
+func (e *Evaluator) showOwnEvents() {
+	if len(e.ownEvents) > 0 {
+		e.sendOwnEvents()
+	}
+}
+
+func (e *Evaluator) sendOwnEvents() {
+	for _, event := range e.ownEvents {
+		if schema := e.rules.Program.Schema(event.Name); schema != nil && schema.Used {
+			values := make([]epl.Value, len(schema.Properties))
+			for i, property := range schema.Properties {
+				value, _ := event.Get(property.Name)
+				values[i], _ = property.Type.Convert(value)
+			}
+			_ = e.engine.SendValues(schema, values)
+		}
+	}
+	e.ownEvents = nil // with any that these caused, so that a rule on its own failures cannot loop
+}

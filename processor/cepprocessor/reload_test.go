@@ -1,0 +1,108 @@
+package cepprocessor
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestRulesAreCheckedAtTheStart(t *testing.T) {
+	simulate(t, hitSchema+"select missing from Hit;", func(r *rig) {
+		require.ErrorContains(t, r.tryStart(), "rules.epl:2:8")
+		r.writeRules(hitSchema + "@Action(to='nowhere') " + countRule)
+		require.ErrorContains(t, r.tryStart(), `"nowhere"`)
+		require.NoError(t, os.Remove(r.rulesFile))
+		require.ErrorIs(t, r.tryStart(), os.ErrNotExist)
+	})
+}
+
+func TestABadReloadChangesNothing(t *testing.T) {
+	running(t, hitSchema+countRule, func(r *rig) {
+		for _, spoil := range []func(){
+			func() { r.writeRules("select from") },
+			func() { r.writeRules(hitSchema + "@Action(to='nowhere') select n from Hit;") },
+			func() { require.NoError(t, os.Remove(r.rulesFile)) },
+			func() { r.writeRules(hitSchema + countRule) },
+		} {
+			spoil()
+			r.pass(5 * second)
+			r.sendNow("Hit")
+		}
+		r.pass(5 * second)
+		require.Equal(t, "count hits=4 @20s", r.rows()[3])
+		require.EqualValues(t, 3, r.metric("failed_reloads", ""))
+		require.Equal(t, []string{"reflex.failure reload"}, r.reports())
+	})
+}
+
+func TestAFileCaughtHalfWrittenIsNotLoaded(t *testing.T) {
+	running(t, hitSchema+countRule, func(r *rig) {
+		r.sendNow("Hit")
+		r.pass(5*second - time.Millisecond)
+		r.writeRules(hitSchema)
+		r.pass(2 * time.Millisecond)
+		r.writeRules(hitSchema + countRule + "// saved")
+		r.pass(5*second - time.Millisecond)
+		r.sendNow("Hit")
+		r.pass(5 * second)
+		r.expect("count hits=1 @0s", "count hits=2 @10s")
+	})
+}
+
+func TestAConfigMapSwapIsSeen(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		volume := t.TempDir()
+		publish := func(version, rules string) { // as the kubelet does
+			require.NoError(t, os.Mkdir(filepath.Join(volume, version), 0o700))
+			require.NoError(t, os.WriteFile(filepath.Join(volume, version, "a.epl"), []byte(rules), 0o600))
+			require.NoError(t, os.Symlink(version, filepath.Join(volume, "..data_tmp")))
+			require.NoError(t, os.Rename(filepath.Join(volume, "..data_tmp"), filepath.Join(volume, "..data")))
+		}
+		publish("..v1", silenceRule)
+		require.NoError(t, os.Symlink("..data/a.epl", filepath.Join(volume, "a.epl")))
+		r.config.Rules = []string{volume}
+		r.start()
+		r.sendNow("Beat", "host", "a")
+
+		publish("..v2", silenceRule+timeoutRule)
+		r.pass(5 * second)
+		r.sendNow("Start", "id", "b")
+		r.pass(time.Minute)
+		r.expect("timeout id=b @10s", "silent host=a @30s")
+	})
+}
+
+// A waiting event lacks what only the new rules read. Here they would see a start, and not its end.
+func TestNewRulesSeeNoEventThatWasBoundWithoutThem(t *testing.T) {
+	const starts = "@Name('started') select id from Start;"
+	bothWaysOfStopping(t, "create schema Start(id string);"+starts, func(r *rig, stop func()) {
+		r.sendNow("Start", "id", "before")
+		r.sendNow("Finish", "id", "before")
+		r.writeRules(timeoutRule + starts)
+		r.pass(second + second/2)
+		r.sendNow("Start", "id", "after")
+		stop()
+		r.start()
+		r.pass(time.Minute)
+		r.expect("started id=before @0s", "started id=after @1.5s", "timeout id=after @6.5s")
+	})
+}
+
+func TestRemovingAFiringAlertResolvesIt(t *testing.T) {
+	withTarget(t)
+	running(t, hitSchema+"@Name('busy') @Alert @Action(to='act') select count(*) as n from Hit#time(1 hour) having count(*) > 0;", func(r *rig) {
+		r.sendNow("Hit")
+		r.pass(5 * second)
+		r.writeRules(timeoutRule)
+		r.pass(5 * second)
+
+		all := r.pipeline.all()
+		require.Len(t, all, 2)
+		require.Equal(t, []string{"firing", "resolved", "removed"}, []string{all[0].State, all[1].State, all[1].Reason})
+		require.Equal(t, all[0].Group, all[1].Group)
+		require.Len(t, r.pipeline.acted, 2)
+	})
+}

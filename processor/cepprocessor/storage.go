@@ -1,0 +1,127 @@
+package cepprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
+	"github.com/otelcol-reflex/reflex/internal/journal"
+	"github.com/otelcol-reflex/reflex/internal/match"
+)
+
+// heartbeatInterval is how often ticks are made durable, and so how well a crash's gap is known.
+const heartbeatInterval = time.Second
+
+// inMemory carries the state of `storage: memory` over a SIGHUP, which makes every component anew.
+var inMemory sync.Map
+
+func keepInMemory(id component.ID, state *evaluator.Evaluator) { inMemory.Store(id, state) }
+
+func (s *service) durable() bool { return s.config.Storage != journal.InMemory }
+
+// recoverState opens the journal, and returns the state that it holds or else a new one, which runs rules.
+func (s *service) recoverState(ctx context.Context, host component.Host, rules *evaluator.Rules) (*evaluator.Evaluator, journal.Recovery, error) {
+	if !s.durable() {
+		s.journal = journal.None{}
+		if kept, found := inMemory.LoadAndDelete(s.id); found {
+			return kept.(*evaluator.Evaluator), journal.Recovery{}, nil
+		}
+		return evaluator.New(s.config.settings(), rules, time.Now()), journal.Recovery{}, nil
+	}
+
+	var err error
+	if s.journal, err = s.openJournal(ctx, host); err != nil {
+		return nil, journal.Recovery{}, err
+	}
+	began, state := time.Now(), new(evaluator.Evaluator)
+	recovery, err := s.journal.Recover(ctx, state)
+	if err == nil && (recovery.Lost || !recovery.Restored) {
+		if recovery.Restored {
+			state.Renew()
+		} else {
+			state = evaluator.New(s.config.settings(), rules, time.Now())
+		}
+		_, err = s.journal.Checkpoint(ctx, s.journal.Position(), state.Snapshot())
+	}
+	if err != nil {
+		return nil, recovery, errors.Join(fmt.Errorf("recovering the saved state: %w", err), s.journal.Close(ctx))
+	}
+	if recovery.Restored {
+		// The time spent counts as well, or a collector that keeps crashing would replay ever more.
+		s.checkpoints = checkpointPolicy{size: recovery.SnapshotBytes, debt: recovery.EntryBytes}
+		s.checkpoints.addWork(time.Since(began))
+		s.logger.Info("Recovered the saved state", zap.Int64("snapshot_bytes", recovery.SnapshotBytes),
+			zap.Int64("journal_bytes", recovery.EntryBytes), zap.Stringer("took", time.Since(began).Round(time.Millisecond)))
+	}
+	return state, recovery, nil
+}
+
+func (s *service) openJournal(ctx context.Context, host component.Host) (journal.Journal, error) {
+	extension, err := journal.FindStorage(host, s.config.Storage)
+	if err != nil {
+		return nil, err
+	}
+	var clients []storage.Client
+	for _, name := range []string{journal.LogStorage, journal.SnapshotStorage} {
+		client, err := extension.GetClient(ctx, component.KindProcessor, s.id, name)
+		if err != nil {
+			err = fmt.Errorf("opening the storage of the %s (is another collector using it, or is its file damaged?): %w", name, err)
+			for _, opened := range clients {
+				err = errors.Join(err, opened.Close(ctx))
+			}
+			return nil, err
+		}
+		clients = append(clients, client)
+	}
+	return journal.NewStore(clients[0], clients[1]), nil
+}
+
+func (s *service) reportDamage(recovery journal.Recovery) {
+	s.counters.damaged = len(recovery.Damage)
+	if len(recovery.Damage) == 0 && !recovery.Lost {
+		return
+	}
+	outcome := "nothing was lost"
+	if !recovery.Restored {
+		outcome = "every rule starts empty"
+	} else if recovery.Lost {
+		outcome = "some recent events are lost"
+	}
+	message := "the saved state was damaged, and " + outcome
+	for i, damage := range recovery.Damage {
+		if i == 0 {
+			message += ": " + damage.Error()
+		}
+		s.logger.Error("Found damaged state", zap.Error(damage))
+	}
+	s.state.Report(match.WarningEvent, "", "damaged_state", message)
+}
+
+func (s *service) journalEntry(entry []byte) {
+	s.journal.Append(entry)
+	s.checkpoints.addEntry(len(entry))
+}
+
+// commit makes the state so far durable. While that fails, input is refused and the clock stands.
+func (s *service) commit(ctx context.Context) error {
+	if !s.durable() {
+		return nil
+	}
+	err := s.journal.Commit(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if failed := s.flow.journalErr != nil; err != nil && !failed {
+		s.logger.Error("The journal cannot be written, so batches are refused until it can", zap.Error(err))
+	} else if err == nil && failed {
+		s.logger.Info("The journal can be written again")
+	}
+	s.flow.journalErr = err
+	return err
+}
