@@ -17,6 +17,8 @@ receivers:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver v0.165.0
 
 processors:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/processor/cepprocessor
   - gomod: go.opentelemetry.io/collector/processor/batchprocessor v0.165.0
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
@@ -28,6 +30,8 @@ exporters:
     import: github.com/otelcol-reflex/reflex/exporter/logexporter
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/exporter/sqlexporter
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/webhookexporter
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0

@@ -2,6 +2,7 @@ package actiontest
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -34,6 +35,7 @@ func (e *Exporter) Throughput(b *testing.B, count int, nth func(n int) *match.Ma
 		matches := make([]*match.Match, min(perCall, count-first+1))
 		for i := range matches {
 			matches[i] = nth(first + i)
+			matches[i].UID = fmt.Sprintf("%032x", first+i) // as long as the processor's, and ascending like them
 		}
 		e.Offer(matches...)
 	}

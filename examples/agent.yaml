@@ -1,0 +1,30 @@
+# An agent: it sends a machine's logs to server.yaml, in order, however long the server is away.
+extensions:
+  file_storage: {directory: ./state, create_directory: true, fsync: true}
+  bearertokenauth: {token: "${env:INGEST_TOKEN}"}
+
+receivers:
+  file_log:
+    include: [/var/log/*.log]
+    storage: file_storage
+    retry_on_failure: {enabled: true, max_elapsed_time: 0}
+
+processors:
+  resource:
+    attributes:
+      - {key: host.name, value: "${env:NODE_NAME}", action: insert}
+
+exporters:
+  otlp_http:
+    endpoint: ${env:REFLEX_SERVER} # such as https://reflex.example.com:4318
+    auth: {authenticator: bearertokenauth}
+    sending_queue: {storage: file_storage, num_consumers: 1, block_on_overflow: true}
+    retry_on_failure: {max_elapsed_time: 0}
+
+service:
+  extensions: [file_storage, bearertokenauth]
+  pipelines:
+    logs:
+      receivers: [file_log]
+      processors: [resource]
+      exporters: [otlp_http]
