@@ -11,8 +11,13 @@ import (
 	"github.com/otelcol-reflex/reflex/epl"
 )
 
-// chunkBytes is how much a Timeline holds in memory.
-const chunkBytes = 16 << 20
+const (
+	// chunkBytes is how much a Timeline holds in memory.
+	chunkBytes = 16 << 20
+	// largeInput is the count of events at which a whole chunk is taken at once; growing to it in
+	// steps touches five times the memory.
+	largeInput = 4096
+)
 
 // Timeline takes events in any order and gives them back in time order, ties as they came.
 //
@@ -72,6 +77,8 @@ func (t *Timeline) Event(schema *epl.Schema, values []epl.Value) {
 	t.events++
 	if len(t.data)+entryBytes*len(t.entries) >= t.limit {
 		t.spillChunk()
+	} else if t.events == largeInput {
+		t.data, t.entries = slices.Grow(t.data, t.limit), slices.Grow(t.entries, t.limit/entryBytes)
 	}
 }
 

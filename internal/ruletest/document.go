@@ -80,7 +80,7 @@ func decode(path, text string) (*document, error) {
 	decoder.KnownFields(true)
 	var doc document
 	if err := decoder.Decode(&doc); err != nil && !errors.Is(err, io.EOF) {
-		return nil, explain(path, err)
+		return nil, errors.Join(explain(path, err), unseenCause(path, text))
 	}
 	var more any
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -111,6 +111,17 @@ func explain(path string, err error) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+var falseSpace = regexp.MustCompile(`(?m)^ *\t|(^ *|[:-])\x{a0}`)
+
+// unseenCause points at what looks like a space in an editor, but is none to YAML.
+func unseenCause(path, text string) error {
+	at := falseSpace.FindStringIndex(text)
+	if at == nil {
+		return nil
+	}
+	return fmt.Errorf("%s:%d: YAML needs plain spaces here, not a tab or a no-break space", path, 1+strings.Count(text[:at[0]], "\n"))
 }
 
 func reword(message string) string {

@@ -53,6 +53,7 @@ func TestFaultsInTheFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                               `ping.test.yaml: there is nothing under "tests"`,
 		"test: []":                       `ping.test.yaml:1: unknown key "test"; did you mean "tests"?`,
+		"tests:\n\t- name: a":            ":2: YAML needs plain spaces here",
 		"tests: {name: a}":               "ping.test.yaml:1: a list belongs here",
 		"tests: [{expect: []}]":          `test 1 has no "name"`,
 		"tests: [{name: a, expect: []}]": `:1: a test that expects nothing needs "until"`,
