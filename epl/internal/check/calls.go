@@ -47,7 +47,7 @@ func (s *statement) call(x *syntax.Call, sc *scope) operand {
 	case builtin.Functions(name) != nil:
 		return plain(s.apply(x.Name, builtin.Functions(name), s.exprs(x.Args, sc), ir.OpCall))
 	case s.storeNamed(x.Name) != nil:
-		return plain(s.subquery(selectAll(x.Name, x.Args), "list", sc))
+		return plain(s.subquery(selectAll(x.Name, x.Args), "items", sc))
 	case builtin.Functions("Math."+name) != nil:
 		return plain(s.apply(x.Name, builtin.Functions("Math."+name), s.exprs(x.Args, sc), ir.OpCall))
 	case slices.ContainsFunc(sc.events(), named.invalid):

@@ -103,7 +103,7 @@ func (s *statement) global(path []syntax.Name, sc *scope) (operand, int) {
 		if store.Table && len(store.Key) == 0 {
 			return s.tableRow(store, name, nil, sc), 1
 		}
-		return plain(s.subquery(selectAll(name, nil), "list", sc)), 1
+		return plain(s.subquery(selectAll(name, nil), "items", sc)), 1
 	}
 	if len(path) > 1 {
 		if constants := builtin.Functions(dotted(path[:2]).Value); len(constants) > 0 && len(constants[0].Params) == 0 {

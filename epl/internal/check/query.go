@@ -227,7 +227,7 @@ func (s *statement) settleRows(q *query, x *syntax.Select) {
 	}
 	sources := q.Sources()
 	loose := func(e *ir.Expr) bool {
-		return e.Op == ir.OpPrev || slices.Contains(sources, e.Source) && !slices.ContainsFunc(q.GroupBy, func(key *ir.Expr) bool {
+		return e.Op == ir.OpPrev || slices.Contains(sources, e.Source) && s.contextKey(q, e) == nil && !slices.ContainsFunc(q.GroupBy, func(key *ir.Expr) bool {
 			return key.Has(func(part *ir.Expr) bool { return ir.Same(part, e) })
 		})
 	}
@@ -248,7 +248,7 @@ func (s *statement) settleRows(q *query, x *syntax.Select) {
 		} else if e.Op == ir.OpPrev && q.Alert != nil {
 			return s.errorf(s.spanOf(e), "an alert is about a group, so it cannot use prev; use previous")
 		}
-		return nil
+		return s.contextKey(q, e)
 	}
 	for i, column := range q.Columns {
 		q.Columns[i] = column.Rewrite(keyed)
@@ -265,6 +265,22 @@ func (s *statement) settleRows(q *query, x *syntax.Select) {
 			return nil
 		})
 	}
+}
+
+// contextKey returns the key of the partition if e is the column that the context partitions the query's one stream by.
+func (s *statement) contextKey(q *query, e *ir.Expr) *ir.Expr {
+	if s.out.Context == nil || e.Op != ir.OpColumn || len(q.Streams) != 1 || e.Source != q.Streams[0].Source || q.Streams[0].Filter == nil || q.Streams[0].Filter.Contained != nil {
+		return nil
+	}
+	for _, level := range s.out.Context.Levels {
+		for _, keyed := range level.Keys {
+			i := slices.IndexFunc(keyed.Keys, func(key *ir.Expr) bool { return key.Op == ir.OpColumn && key.Index == e.Index })
+			if i >= 0 && keyed.Filter.Schema == q.Streams[0].Filter.Schema {
+				return level.Facts.Column(ir.FactKeys + i)
+			}
+		}
+	}
+	return nil
 }
 
 // readsAny is Has, but it looks at what subqueries and local groupings read too.

@@ -9,7 +9,7 @@ import (
 )
 
 // subquery checks a select in an expression. The form "items" is for a list's method: it is the list of
-// the rows' values, unless the one value is a list already.
+// the rows' values, or null for no row; unless the one value is a list already.
 func (s *statement) subquery(x *syntax.Select, form string, sc *scope) *ir.Expr {
 	if len(x.From) != 1 || x.Insert != nil || x.Output != nil || x.Recognize != nil || x.IntoTable.Value != "" {
 		return s.errorf(x, "a subquery reads one stream, and has no insert into, output or match_recognize")
@@ -38,14 +38,12 @@ func (s *statement) subquery(x *syntax.Select, form string, sc *scope) *ir.Expr 
 	}
 	if form == "items" && t.Kind == types.KindList {
 		form = "value"
-	} else if form == "items" {
-		form = "list"
 	}
 	sub := &ir.Subquery{Query: q.Query, Form: form, Outer: outerReads(q.Query)}
 	if s.out.Subqueries = append(s.out.Subqueries, sub); s.failed {
 		return invalid
 	}
-	t = map[string]*types.Type{"value": t, "list": types.ListOf(t), "exists": types.Bool}[form]
+	t = map[string]*types.Type{"value": t, "list": types.ListOf(t), "items": types.ListOf(t), "exists": types.Bool}[form]
 	return &ir.Expr{Op: ir.OpSubquery, Type: t, Ref: sub}
 }
 

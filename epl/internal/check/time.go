@@ -91,7 +91,7 @@ func (s *statement) calendar(at syntax.Node, args []syntax.Expr, sc *scope) *ir.
 		}
 	}
 	if constant && !s.failed {
-		if _, err := eval.NewBuilder(nil, c.Zone).Cron(c)(); err != nil {
+		if _, err := eval.NewBuilder(nil, c.Zone).Cron(c).Current(); err != nil {
 			s.errorf(at, "%v", err)
 		}
 	}

@@ -46,8 +46,11 @@ func (b *Builder) After(d *ir.Duration) After {
 	}
 }
 
-// Cron returns a calendar as its expressions now have it.
-type Cron func() (*calendar.Cron, error)
+// Cron is a calendar. Current returns it as its expressions now have it.
+type Cron struct {
+	Current      func() (*calendar.Cron, error)
+	wholeSeconds bool
+}
 
 // Cron compiles a calendar.
 func (b *Builder) Cron(c *ir.Calendar) Cron {
@@ -58,7 +61,8 @@ func (b *Builder) Cron(c *ir.Calendar) Cron {
 	var last []int
 	var cron *calendar.Cron
 	var err error
-	return func() (*calendar.Cron, error) {
+	const withMilliseconds = 7 // fields
+	return Cron{wholeSeconds: len(c.Fields) < withMilliseconds, Current: func() (*calendar.Cron, error) {
 		now := make([]int, len(numbers))
 		for i, number := range numbers {
 			if v := number(); v.IsNull() {
@@ -72,7 +76,7 @@ func (b *Builder) Cron(c *ir.Calendar) Cron {
 			cron, err = newCron(c, now)
 		}
 		return cron, err
-	}
+	}}
 }
 
 func newCron(c *ir.Calendar, numbers []int) (*calendar.Cron, error) {
@@ -88,11 +92,15 @@ func newCron(c *ir.Calendar, numbers []int) (*calendar.Cron, error) {
 
 // Next returns the calendar's first time after t, and false if there is none.
 func (c Cron) Next(t int64) (int64, bool) {
-	cron, err := c()
+	cron, err := c.Current()
 	if err != nil {
 		return 0, false
 	}
-	return cron.Next(t)
+	next, ok := cron.Next(t)
+	if c.wholeSeconds { // as in Esper, a calendar without milliseconds keeps those of t
+		next += (t%1000 + 1000) % 1000
+	}
+	return next, ok
 }
 
 // NextBoundary returns the first time after now that is a whole number of periods from a reference.

@@ -225,7 +225,7 @@ func (o *Output) Periodic() bool {
 // Alert is the @Alert annotation. Its times are milliseconds.
 type Alert struct{ For, KeepFiringFor int64 }
 
-// Subquery is a select inside an expression. Form is value, exists or list; the list is of its values.
+// Subquery is a select inside an expression. Form is value, exists, list, or items: a list that is null if empty.
 type Subquery struct {
 	*Query
 	Form  string

@@ -36,7 +36,7 @@ type Matcher struct {
 	links         state.Links
 	active, ended state.Ref // ended runs wait for their interval
 	position      state.Count
-	first, last   state.Int
+	first         state.Int
 	began         state.Int
 	partition     state.Ref
 	timer         *state.TimerKind
@@ -47,7 +47,8 @@ type Matcher struct {
 	number   int64
 	ids      []state.ID
 	next     []int
-	finished []state.ID
+	finished []state.ID // by this row; 0 where one has gone on to wait
+	chosen   []state.ID // of those, the ones to report
 	arena    value.Arena
 	matches  [][]value.Value
 }
@@ -80,7 +81,7 @@ func New(spec *ir.Recognize, scope *state.Scope, b *eval.Builder, onMatches func
 	m.row.Extras, m.forgetful = m.history.Values, forgetful(spec)
 	m.links, m.active, m.position, m.first = m.runs.Links("age"), m.partitions.Ref("runs"), m.runs.Count("position"), m.runs.Int("first row")
 	if m.interval = b.After(spec.Interval); m.interval != nil {
-		m.ended, m.last, m.began, m.partition = m.partitions.Ref("ended runs"), m.runs.Int("last row"), m.runs.Int("began"), m.runs.Ref("partition")
+		m.ended, m.began, m.partition = m.partitions.Ref("ended runs"), m.runs.Int("began"), m.runs.Ref("partition")
 		m.timer = m.runs.NewTimer("interval", m.intervalOver)
 	}
 	built := map[*ir.RowVariable]*variable{}

@@ -10,66 +10,91 @@ import (
 // conclude reports the runs that the row has finished, or sets them to wait for their interval.
 func (m *Matcher) conclude() {
 	m.byFirstRow(m.finished)
+	m.chosen = m.choose(append(m.chosen[:0], m.finished...))
 	if m.interval == nil {
-		m.report(m.finished, func(state.Rec) int64 { return m.number })
-		return
-	}
-	for _, id := range m.finished {
-		m.await(id)
+		m.skipOverlaps()
+	} else {
+		m.chosen = slices.DeleteFunc(m.chosen, m.await)
 	}
 	if m.spec.OrTerminated {
-		m.release(m.cannotGrow)
+		m.chosen = append(m.chosen, m.takeEnded(m.cannotGrow)...)
 	}
+	m.report()
+}
+
+// choose keeps, of runs that finish together, those to report.
+func (m *Matcher) choose(runs []state.ID) []state.ID {
+	if m.spec.AllMatches || len(runs) < 2 {
+		return runs
+	} else if runs = m.best(runs); m.spec.Skip == "past last row" {
+		return runs[:1]
+	}
+	return runs
+}
+
+// skipOverlaps ends the runs that `after match skip` rules out.
+func (m *Matcher) skipOverlaps() {
+	skipped := m.number
+	if m.spec.Skip == "to current row" {
+		return
+	} else if m.spec.Skip == "to next row" {
+		skipped = m.first.Get(m.runs.At(m.chosen[len(m.chosen)-1]))
+	}
+	m.dropFrom(m.active, func(rec state.Rec) bool { return m.first.Get(rec) <= skipped })
 }
 
 func (m *Matcher) byFirstRow(runs []state.ID) {
 	slices.SortStableFunc(runs, func(a, b state.ID) int { return cmp.Compare(m.first.Get(m.runs.At(a)), m.first.Get(m.runs.At(b))) })
 }
 
-// await keeps a finished run until its interval is over. Of those with one first row, only the best is kept.
-func (m *Matcher) await(id state.ID) {
-	rec := m.runs.At(id)
-	m.last.Set(rec, m.number)
-	beaten := false
-	if !m.spec.AllMatches {
-		m.dropFrom(m.ended, func(other state.Rec) bool {
-			rival := m.first.Get(other) == m.first.Get(rec)
-			beaten = beaten || rival && !m.better(rec, other)
-			return rival && !beaten
-		})
-	}
-	if beaten {
-		m.runs.Free(id)
-		return
-	}
-	m.links.Append(m.ended.At(m.partitions.Rec), id, rec)
+// await keeps a finished run until its interval is over, and reports whether it has. As in Esper, a run that has
+// used half of its interval does not wait, unless one that began with it does; and an interval turns skipping off.
+func (m *Matcher) await(id state.ID) bool {
+	rec, now := m.runs.At(id), m.clock.Now
 	due, _ := m.interval(m.began.Get(rec))
-	m.timer.Set(id, rec, m.clock.Now, due)
+	if m.spec.OrTerminated && len(m.spec.Positions[m.position.Get(rec)].Next) == 0 {
+		m.dropFrom(m.ended, func(other state.Rec) bool { return m.first.Get(other) == m.first.Get(rec) && !m.spec.AllMatches })
+		return false
+	} else if now-m.began.Get(rec) >= due-now && !m.holds(m.ended, m.began, m.began.Get(rec)) {
+		return false
+	}
+	m.finished[slices.Index(m.finished, id)] = 0
+	m.links.Append(m.ended.At(m.partitions.Rec), id, rec)
+	m.timer.Set(id, rec, now, due)
+	return true
+}
+
+// holds reports whether a list has a run with a value in a field.
+func (m *Matcher) holds(list state.Ref, field state.Int, value int64) bool {
+	first := list.Get(m.partitions.Rec)
+	for id := first; id != 0; id = m.links.Next(first, m.runs.At(id)) {
+		if field.Get(m.runs.At(id)) == value {
+			return true
+		}
+	}
+	return false
 }
 
 // cannotGrow reports whether no run with the same first row is still under way.
 func (m *Matcher) cannotGrow(ended state.Rec) bool {
-	first := m.active.Get(m.partitions.Rec)
-	for id := first; id != 0; id = m.links.Next(first, m.runs.At(id)) {
-		if m.first.Get(m.runs.At(id)) == m.first.Get(ended) {
-			return false
-		}
-	}
-	return true
+	return !m.holds(m.active, m.first, m.first.Get(ended))
 }
 
 func (m *Matcher) intervalOver(id state.ID) {
 	began := m.began.Get(m.runs.At(id))
 	m.partitions.Enter(m.partition.Get(m.runs.At(id)))
-	m.release(func(rec state.Rec) bool { return m.began.Get(rec) <= began })
+	m.finished = m.finished[:0]
+	m.chosen = m.takeEnded(func(rec state.Rec) bool { return m.began.Get(rec) <= began })
+	m.report()
 	m.tidy()
 }
 
-// release reports the waiting matches that pass a test.
-func (m *Matcher) release(test func(state.Rec) bool) {
+// takeEnded finishes the waiting runs that pass a test, and returns those to report.
+func (m *Matcher) takeEnded(test func(state.Rec) bool) []state.ID {
 	ready := m.takeFrom(m.ended, test)
 	m.byFirstRow(ready)
-	m.report(ready, m.last.Get)
+	m.finished = append(m.finished, ready...)
+	return m.choose(ready)
 }
 
 // better reports whether one match is preferred to another that starts on the same row.
@@ -95,32 +120,20 @@ func (m *Matcher) best(runs []state.ID) []state.ID {
 	return kept
 }
 
-// report gives the measures of finished runs that are in no list, applies the skip rule, and frees them.
-func (m *Matcher) report(runs []state.ID, lastRow func(state.Rec) int64) {
+// report gives the measures of the chosen runs, and frees the finished ones.
+func (m *Matcher) report() {
 	m.arena.Reset()
 	m.matches = m.matches[:0]
-	chosen, skipped := runs, int64(0)
-	if !m.spec.AllMatches && len(runs) > 1 {
-		chosen = m.best(runs)
-	}
-	for _, id := range chosen {
-		rec := m.runs.At(id)
-		if m.first.Get(rec) <= skipped && !m.spec.AllMatches {
-			continue
-		}
-		m.run.Rec = rec
+	for _, id := range m.chosen {
+		m.run.Rec = m.runs.At(id)
 		m.matches = append(m.matches, m.arena.KeepAll(m.measures.Values()))
-		switch m.spec.Skip {
-		case "past last row":
-			skipped = max(skipped, lastRow(rec))
-		case "to next row":
-			skipped = max(skipped, m.first.Get(rec))
+	}
+	for _, id := range m.finished {
+		if id != 0 {
+			m.runs.Free(id)
 		}
 	}
-	for _, id := range runs {
-		m.runs.Free(id)
-	}
-	if m.drop(func(rec state.Rec) bool { return m.first.Get(rec) <= skipped }); len(m.matches) > 0 {
+	if len(m.matches) > 0 {
 		m.onMatches(m.matches)
 	}
 }

@@ -15,18 +15,22 @@ type held struct {
 	group   state.Ref
 	latest  [2]state.Ref // of a group, or without keys of the partition
 	scratch []value.Value
+	// lazy is set if a group's new row is worked out when the period ends. What is held only marks its turn.
+	lazy bool
 }
 
 func newHeld(p *pacer) *held {
 	slab := p.Scope.Store().NewSlab("rows held for output")
 	h := &held{Slab: slab, pacer: p, links: slab.Links("age"), first: [2]state.Ref{p.Scope.Ref("held new"), p.Scope.Ref("held old")}}
-	for _, e := range projected(p.query) {
-		h.fields = append(h.fields, slab.Field("column", e.Type))
+	if h.lazy = p.query.PerGroup && h.keepsOne() && p.query.Unidirectional() < 0; !h.lazy || p.query.Removals {
+		for _, e := range projected(p.query) {
+			h.fields = append(h.fields, slab.Field("column", e.Type))
+		}
 	}
 	h.scratch = make([]value.Value, len(h.fields))
 	home := p.Scope.Slab
-	if p.keyed {
-		home, h.group = p.groups.Slab, slab.Ref("group")
+	if h.group = slab.Ref("group"); p.keyed {
+		home = p.groups.Slab
 		p.groups.pins = append(p.groups.pins, h.hasRows)
 		p.groups.forgets = append(p.groups.forgets, h.forgetGroup)
 	}
@@ -57,7 +61,7 @@ func (h *held) add(it group, values []value.Value, removed bool) {
 		if h.keepsOne() || p.spec.Mode == "all" {
 			*latest = id
 		}
-		if p.keyed && h.keepsOne() {
+		if h.keepsOne() {
 			h.group.Set(rec, it.id)
 		}
 	case removed && p.query.PerGroup:
@@ -65,8 +69,8 @@ func (h *held) add(it group, values []value.Value, removed bool) {
 	default:
 		rec = h.At(*latest)
 	}
-	for i, field := range h.fields {
-		field.Set(rec, values[i])
+	for i, v := range values {
+		h.fields[i].Set(rec, v)
 	}
 }
 
@@ -99,12 +103,20 @@ func (h *held) release() {
 	}
 	for i := range h.first {
 		for h.first[i].Get(p.Scope.Rec) != 0 {
-			if rec := h.drop(i); i == 1 || !everyGroup || !p.query.PerGroup {
+			rec := h.At(h.first[i].Get(p.Scope.Rec))
+			switch {
+			case i == 0 && everyGroup && p.query.PerGroup:
+			case i == 1 || !h.lazy:
 				for j, field := range h.fields {
 					h.scratch[j] = field.Get(rec)
 				}
 				p.out.add(h.scratch, i == 1)
+			case !p.keyed:
+				p.addGroup(p.groups.open(nil), false)
+			case h.group.Get(rec) != 0:
+				p.addGroup(p.groups.group(h.group.Get(rec)), false)
 			}
+			h.drop(i)
 		}
 		for _, it := range quiet[i] {
 			if i == 0 || p.query.Removals && p.query.PerGroup {
@@ -114,8 +126,8 @@ func (h *held) release() {
 	}
 }
 
-// drop frees the oldest row of a list, and returns it.
-func (h *held) drop(list int) state.Rec {
+// drop frees the oldest row of a list.
+func (h *held) drop(list int) {
 	p := h.pacer
 	id := h.first[list].Get(p.Scope.Rec)
 	rec := h.At(id)
@@ -128,7 +140,6 @@ func (h *held) drop(list int) state.Rec {
 		h.latest[list].Set(it.rec, 0)
 		p.groups.tidy(it)
 	}
-	return rec
 }
 
 func (h *held) dropOldest() bool {

@@ -55,7 +55,7 @@ func (p *pacer) open(inContext bool) {
 		until, _ := p.after(p.Builder.Clock.Now)
 		p.mutedUntil.Set(p.Scope.Rec, until)
 	}
-	if p.schedule != nil && (inContext || p.spec.At != nil) {
+	if p.schedule != nil && inContext {
 		p.schedule.start()
 	}
 }
@@ -102,11 +102,12 @@ func (p *pacer) changed(added, removed int) {
 		return
 	}
 	if p.spec.Mode == "first" {
-		if p.shown.Get(p.Scope.Rec) == 0 && p.out.empty() && p.query.Having != nil {
+		if !p.out.empty() {
+			p.shown.Set(p.Scope.Rec, 1)
+			p.out.flush()
+		} else if p.shown.Get(p.Scope.Rec) == 0 && p.query.Having != nil {
 			return
 		}
-		p.shown.Set(p.Scope.Rec, 1)
-		p.out.flush()
 	}
 	p.schedule.count(added, removed)
 }

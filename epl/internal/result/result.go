@@ -277,7 +277,9 @@ func (r *Result) give() {
 }
 
 func (r *Result) giveGroup(it group, removed bool) {
-	if r.current = it; !r.dropsEmpty || r.groups.rows.Get(it.rec) > 0 {
+	if !removed && r.pacer != nil && r.pacer.held != nil && r.pacer.held.lazy {
+		r.pacer.hold(it, nil, false)
+	} else if r.current = it; !r.dropsEmpty || r.groups.rows.Get(it.rec) > 0 {
 		r.offer(r.byGroup, it, removed)
 	}
 }

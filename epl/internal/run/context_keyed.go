@@ -81,12 +81,10 @@ func (k *keyed) mayOpen(ev *event, rest []*input) bool {
 	if !k.spec.Transient || ev.removed {
 		return !ev.removed
 	}
-	starts := func(in *input) bool { return in.reader.role == starting }
-	ends := func(in *input) bool { return in.reader.role == ending && in.reader.level == k.next }
 	if k.next.spec.Start != nil {
-		return slices.ContainsFunc(rest, starts)
+		return slices.ContainsFunc(rest, func(in *input) bool { return in.reader.role == starting })
 	}
-	return !slices.ContainsFunc(rest, ends) || slices.ContainsFunc(rest, func(in *input) bool { return !ends(in) })
+	return !slices.ContainsFunc(rest, func(in *input) bool { return in.reader.role == ending && in.reader.level == k.next })
 }
 
 func (k *keyed) pass(ev *event, rest []*input) {

@@ -209,7 +209,6 @@ func (t *timed) route(ev *event, own, rest []*input) {
 		n++
 	}
 	starts, ends := own[:n], own[n:]
-	feed(ev, starts)
 	if len(ends)+len(rest) > 0 {
 		for _, id := range t.candidates(ev, ends, rest) {
 			t.Enter(id)
@@ -219,6 +218,7 @@ func (t *timed) route(ev *event, own, rest []*input) {
 		}
 	}
 	if len(starts) > 0 && (t.depth == 0 || t.unit.levels[t.depth-1].alive(t.Parent.Rec)) {
+		feed(ev, starts) // last, since the event that ends one partition may start the next
 		t.openStarted(ev, rest)
 	}
 }

@@ -54,7 +54,7 @@ func (sub *subquery) reader(b *eval.Builder) eval.Eval {
 		switch collect(); {
 		case form == "exists":
 			return value.Bool(len(values) > 0)
-		case form == "list":
+		case form == "list" || form == "items" && len(values) > 0:
 			return value.List(append(arena.Make(len(values))[:0], values...))
 		case len(values) == 1:
 			return values[0]
@@ -81,7 +81,7 @@ func (sub *subquery) foundValues(b *eval.Builder, values *[]value.Value) func() 
 	spec, s := sub.spec, sub.statement
 	b = sub.rowBuilder(b)
 	finder, limit := sub.rows.finder(spec.Lookup, b), lookup.All
-	if !spec.Grouped() && spec.Having == nil && !spec.Distinct && spec.Limit == nil && spec.Offset == nil && spec.Form != "list" {
+	if !spec.Grouped() && spec.Having == nil && !spec.Distinct && spec.Limit == nil && spec.Offset == nil && (spec.Form == "exists" || spec.Form == "value") {
 		limit = map[string]int{"exists": 1, "value": 2}[spec.Form]
 	}
 	arena := &s.unit.engine.arena
