@@ -48,7 +48,8 @@ func (p patternChecker) seeing(tags []*ir.Tag, outer *scope) *scope {
 	return sc
 }
 
-func (p patternChecker) node(x syntax.Pattern, sc *scope) *ir.Node {
+func (p patternChecker) node(x syntax.Pattern, sc *scope) (n *ir.Node) {
+	defer func() { n.Syntax = x }()
 	switch x := x.(type) {
 	case *syntax.EventPattern:
 		return p.event(x, sc)

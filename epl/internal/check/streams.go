@@ -8,7 +8,7 @@ import (
 
 // stream checks an item of a from clause, and returns it with its current event.
 func (s *statement) stream(x *syntax.Stream, outer *scope) (*ir.Stream, operand) {
-	stream := &ir.Stream{Name: x.Alias.Value, Unidirectional: x.Unidirectional, Union: x.RetainUnion}
+	stream := &ir.Stream{Name: x.Alias.Value, Syntax: x, Unidirectional: x.Unidirectional, Union: x.RetainUnion}
 	var event operand
 	if x.Pattern != nil {
 		stream.Pattern = s.pattern(x.Pattern, outer)

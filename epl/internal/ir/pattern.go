@@ -3,6 +3,7 @@ package ir
 import (
 	"time"
 
+	"github.com/otelcol-reflex/reflex/epl/internal/syntax"
 	"github.com/otelcol-reflex/reflex/epl/internal/types"
 )
 
@@ -87,6 +88,7 @@ const (
 // Node is a part of a pattern.
 type Node struct {
 	Kind     NodeKind
+	Syntax   syntax.Pattern // nil for the steps before a limited arrow
 	Children []*Node
 	Defines  []*Tag // the tags that its matches may carry
 

@@ -61,6 +61,8 @@ type Statement struct {
 	LongestSpan int64
 	// Needs are the statements whose state it reads or changes.
 	Needs []*Statement
+
+	Partition *Partition // planned
 }
 
 // MessagePart is literal text, followed by a column's value unless Column is negative.

@@ -71,6 +71,7 @@ func (q *Query) Unidirectional() int {
 // Stream is an item of a from clause. Its rows come from one of Filter, Pattern, Derived and Recognize.
 type Stream struct {
 	Name      string
+	Syntax    *syntax.Stream // nil for a view's or match_recognize's rows
 	Source    *Source
 	Filter    *Filter
 	Pattern   *Pattern
