@@ -15,6 +15,7 @@ type Option func(*options) error
 type options struct {
 	check.Config
 	declarations []Source
+	watch        *Watch
 	disabled     []plan.Optimisation
 }
 

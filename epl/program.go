@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-reflex/reflex/epl/internal/check"
 	"github.com/otelcol-reflex/reflex/epl/internal/diag"
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
+	"github.com/otelcol-reflex/reflex/epl/internal/lint"
 	"github.com/otelcol-reflex/reflex/epl/internal/plan"
 	"github.com/otelcol-reflex/reflex/epl/internal/syntax"
 )
@@ -32,6 +33,7 @@ type Program struct {
 	schemas  []*Schema
 	byName   map[string]*Schema
 	rules    []*Rule
+	watched  *watched
 }
 
 // Compile compiles one text of rules.
@@ -72,8 +74,10 @@ func CompileSources(sources []Source, opts ...Option) (*Program, error) {
 	if errors := slices.DeleteFunc(slices.Clone(problems), func(d *Diagnostic) bool { return d.Warning }); len(errors) > 0 {
 		return nil, errors
 	}
+	watched := settings.watch.apply(checked, trees)
+	problems = append(problems, lint.Lint(trees, checked)...).Sorted() // before planning, which moves conditions
 	plan.Plan(checked, settings.disabled...)
-	p := &Program{planned: checked, warnings: problems}
+	p := &Program{planned: checked, warnings: problems, watched: watched}
 	p.describe()
 	return p, nil
 }

@@ -54,6 +54,7 @@ type eventType struct {
 	filters *filter.Index
 	updates []func([]value.Value)
 	matched []*input
+	watcher func(values []value.Value, own int64)
 }
 
 func (t *eventType) index(e *Engine) {
@@ -179,6 +180,9 @@ func (e *Engine) dispatch(ev *event) {
 		e.stores[ev.schema.Store].insertQueued(ev.values)
 		return
 	}
+	if t.watcher != nil {
+		t.watcher(ev.values, ev.own)
+	}
 	if passed := t.filters.Match(ev.values); len(passed) > 0 {
 		t.deliver(ev, passed)
 	}
@@ -214,6 +218,9 @@ func (e *Engine) dispatchAs(super ir.Super, ev *event) {
 		values[i] = ev.values[column]
 	}
 	t := e.types[super.Schema.Index]
+	if t.watcher != nil {
+		t.watcher(values, ev.own)
+	}
 	if passed := t.filters.Match(values); len(passed) > 0 {
 		t.deliver(&event{schema: super.Schema, values: values, own: ev.own}, passed)
 	}
