@@ -85,14 +85,15 @@ func (s *service) pollRuleFiles() {
 
 	s.mu.Lock()
 	defer s.unlock()
-	if err != nil {
-		s.counters.failedReloads++
-		s.state.Report(match.FailureEvent, "", "reload", "the rule files changed, but the old rules go on: "+err.Error())
-	}
-	s.applyWantedRules()
+	s.applyWantedRules(err)
 }
 
-func (s *service) applyWantedRules() {
+// applyWantedRules reloads if there is cause to, and reports the refusal of a change if there was one.
+func (s *service) applyWantedRules(refusal error) {
+	if refusal != nil {
+		s.counters.failedReloads++
+		s.state.Report(match.FailureEvent, "", "reload", "the rule files changed, but the old rules go on: "+refusal.Error())
+	}
 	wanted := s.files.wanted
 	running, successor := s.state.Rules()
 	if wanted == nil || successor != nil {

@@ -38,6 +38,23 @@ func TestABadReloadChangesNothing(t *testing.T) {
 	})
 }
 
+func TestASIGHUPWithBadRulesChangesNothing(t *testing.T) {
+	for _, storage := range []string{"", "memory"} {
+		simulate(t, hitSchema+countRule, func(r *rig) {
+			r.config.Storage = storage
+			r.start()
+			r.sendNow("Hit")
+			r.writeRules("select from")
+			r.stop()
+			r.start()
+			r.sendNow("Hit")
+			r.pass(5 * second)
+			r.expect("count hits=1 @0s", "count hits=2 @0s")
+			require.Equal(t, []string{"reflex.failure reload"}, r.reports())
+		})
+	}
+}
+
 func TestAFileCaughtHalfWrittenIsNotLoaded(t *testing.T) {
 	running(t, hitSchema+countRule, func(r *rig) {
 		r.sendNow("Hit")

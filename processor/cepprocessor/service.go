@@ -53,21 +53,29 @@ type service struct {
 
 func newService(settings processor.Settings, config *Config) *service {
 	return &service{
-		id: settings.ID, config: config, telemetry: settings.TelemetrySettings, logger: settings.Logger,
+		id: settings.ID, config: config, telemetry: settings.TelemetrySettings,
+		logger:         settings.Logger.WithOptions(zap.AddStacktrace(zap.DPanicLevel)), // its errors are an operator's, not bugs
 		matchesWaiting: make(chan struct{}, 1), stopping: make(chan struct{}), flow: flow{changed: make(chan struct{})},
 	}
 }
 
 // open loads the rules and recovers the state. Input may come once it returns.
 func (s *service) open(ctx context.Context, host component.Host) error {
-	rules, err := s.loadFirstRules()
-	if err != nil {
-		return err
+	rules, rulesErr := s.loadFirstRules()
+	// A SIGHUP is a reload too, so bad rules must not end a collector that was running.
+	if _, restarting := earlierRuns.Load(s.id); rulesErr != nil && !restarting {
+		return rulesErr
 	}
+	var err error
 	if s.metrics, err = metadata.NewTelemetryBuilder(s.telemetry); err != nil {
 		return err
 	}
-	state, recovery, err := s.recoverState(ctx, host, rules)
+	state, recovery, err := s.recoverState(ctx, host, func() (*evaluator.Evaluator, error) {
+		if rulesErr != nil {
+			return nil, rulesErr
+		}
+		return evaluator.New(s.config.settings(), rules, time.Now()), nil
+	})
 	if err != nil {
 		return err
 	}
@@ -83,7 +91,7 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	s.reportDamage(recovery)
 	s.publishRules()
 	s.files.wanted = rules
-	s.applyWantedRules()
+	s.applyWantedRules(rulesErr)
 	state.RetryKept()
 	s.unlock()
 
@@ -144,9 +152,10 @@ func (s *service) close(ctx context.Context) error {
 	defer s.mu.Unlock()
 	s.withdrawRules()
 	s.state.Hooks = evaluator.Hooks{}
-	if !s.durable() {
-		keepInMemory(s.id, s.state)
+	if s.durable() {
+		s.state = nil
 	}
+	earlierRuns.Store(s.id, s.state)
 	s.state = nil
 	s.flow.signal()
 	return errors.Join(err, s.journal.Close(ctx))

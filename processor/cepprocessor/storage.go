@@ -19,24 +19,24 @@ import (
 // heartbeatInterval is how often ticks are made durable, and so how well a crash's gap is known.
 const heartbeatInterval = time.Second
 
-// inMemory carries the state of `storage: memory` over a SIGHUP, which makes every component anew.
-var inMemory sync.Map
-
-func keepInMemory(id component.ID, state *evaluator.Evaluator) { inMemory.Store(id, state) }
+// earlierRuns outlives a SIGHUP, which makes every component anew. For each id that has run in this
+// process it holds an *evaluator.Evaluator: the state if that was only in memory, else nil.
+var earlierRuns sync.Map
 
 func (s *service) durable() bool { return s.config.Storage != journal.InMemory }
 
-// recoverState opens the journal, and returns the state that it holds or else a new one, which runs rules.
-func (s *service) recoverState(ctx context.Context, host component.Host, rules *evaluator.Rules) (*evaluator.Evaluator, journal.Recovery, error) {
-	if !s.durable() {
+// recoverState opens the journal, and returns the state that it holds or else a new one.
+func (s *service) recoverState(ctx context.Context, host component.Host, newState func() (*evaluator.Evaluator, error)) (*evaluator.Evaluator, journal.Recovery, error) {
+	var err error
+	if earlier, _ := earlierRuns.LoadAndDelete(s.id); !s.durable() {
 		s.journal = journal.None{}
-		if kept, found := inMemory.LoadAndDelete(s.id); found {
-			return kept.(*evaluator.Evaluator), journal.Recovery{}, nil
+		state, _ := earlier.(*evaluator.Evaluator)
+		if state == nil {
+			state, err = newState()
 		}
-		return evaluator.New(s.config.settings(), rules, time.Now()), journal.Recovery{}, nil
+		return state, journal.Recovery{}, err
 	}
 
-	var err error
 	if s.journal, err = s.openJournal(ctx, host); err != nil {
 		return nil, journal.Recovery{}, err
 	}
@@ -46,9 +46,11 @@ func (s *service) recoverState(ctx context.Context, host component.Host, rules *
 		if recovery.Restored {
 			state.Renew()
 		} else {
-			state = evaluator.New(s.config.settings(), rules, time.Now())
+			state, err = newState()
 		}
-		_, err = s.journal.Checkpoint(ctx, s.journal.Position(), state.Snapshot())
+		if err == nil {
+			_, err = s.journal.Checkpoint(ctx, s.journal.Position(), state.Snapshot())
+		}
 	}
 	if err != nil {
 		return nil, recovery, errors.Join(fmt.Errorf("recovering the saved state: %w", err), s.journal.Close(ctx))
@@ -121,6 +123,9 @@ func (s *service) commit(ctx context.Context) error {
 		s.logger.Error("The journal cannot be written, so batches are refused until it can", zap.Error(err))
 	} else if err == nil && failed {
 		s.logger.Info("The journal can be written again")
+	}
+	if err != nil {
+		err = fmt.Errorf("the cep processor's journal cannot be written: %w", err)
 	}
 	s.flow.journalErr = err
 	return err
