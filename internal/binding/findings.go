@@ -35,14 +35,14 @@ func (b *Binder) Findings() []Finding {
 	}
 	var found []Finding
 	for _, t := range b.types {
-		if t.events == 0 && t.schema.Used && !t.schema.Derived {
+		if t.events == 0 && t.schema.Used && !t.schema.Derived && !t.schema.Optional("") {
 			found = append(found, b.neverSent(t))
 		} else if others := spellings[Fold(t.schema.Name)]; others != nil && t.schema.Used && !isLog(t.schema) {
 			found = append(found, Finding{Kind: Misnamed, Schema: t.schema.Name, Near: others,
 				Message: "rules read " + t.schema.Name + ", and so not the records of type " + quoted(others, " or ")})
 		}
 		for i := range t.properties {
-			if p := &t.properties[i]; t.events > 0 && !p.filled {
+			if p := &t.properties[i]; t.events > 0 && !p.filled && !t.schema.Optional(t.schema.Properties[p.index].Name) {
 				found = append(found, alwaysNull(t, p))
 			} else if p.unconverted > 0 {
 				found = append(found, notConverted(t, p))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 	"github.com/otelcol-reflex/reflex/internal/wire"
@@ -17,7 +18,7 @@ type driven Evaluator
 func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
 	e.life++
-	e.adopt(e.rules.Program.NewEngine(at))
+	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at))
 }
 
 func (d *driven) Discount(span time.Duration) { d.engine.Discount(span) }

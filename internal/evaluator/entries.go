@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/retries"
 	"github.com/otelcol-reflex/reflex/internal/wire"
@@ -23,6 +24,7 @@ const (
 	rulesEntry
 	settingsEntry
 	reportEntry
+	detectorEntry
 )
 
 var errOtherRules = errors.New("it was written under other rules, and the entry that brought them is lost")
@@ -82,6 +84,9 @@ func (e *Evaluator) decodeEntry(kind entryKind, r *wire.Reader) (apply func(), e
 	case settingsEntry:
 		settings := decodeSettings(r)
 		return func() { e.Configure(settings) }, nil
+	case detectorEntry:
+		settings := detector.DecodeSettings(r)
+		return func() { e.ConfigureDetector(settings) }, nil
 	case reportEntry:
 		eventType, rule, kind, message := r.Text(), r.Text(), r.Text(), r.Text()
 		return func() { e.Report(eventType, rule, kind, message) }, nil

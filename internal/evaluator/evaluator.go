@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 	"github.com/otelcol-reflex/reflex/internal/retries"
@@ -49,7 +50,7 @@ type Evaluator struct {
 	handover  time.Time // the last event that was bound without the successor
 	edition   uint64    // counts rule changes; events are tagged with that of the rules they were bound for
 
-	engine  *epl.Engine
+	engine  *detector.Engine
 	stage   *ordering.Stage
 	history retries.History
 	output
@@ -63,12 +64,12 @@ type Evaluator struct {
 func New(settings Settings, rules *Rules, wall time.Time) *Evaluator {
 	e := &Evaluator{settings: settings, origin: rand.Text(), rules: rules}
 	e.stage = ordering.New(settings.Time, wall, (*driven)(e))
-	e.adopt(rules.Program.NewEngine(e.stage.Clock()))
+	e.adopt(detector.NewEngine(rules.Program, detector.DefaultSettings(), e.stage.Clock()))
 	return e
 }
 
-func (e *Evaluator) adopt(engine *epl.Engine) {
-	e.engine = engine
+func (e *Evaluator) adopt(engine *detector.Engine) {
+	e.engine, engine.OnRefusal = engine, e.onRefusedSource
 	engine.SetStateLimit(e.settings.MaxRuleBytes)
 	engine.Listen(e.onMatch)
 	engine.OnNotice(e.onRuleNotice)
@@ -130,7 +131,7 @@ func (e *Evaluator) handOver() {
 	if err != nil {
 		e.report(match.FailureEvent, "", "reload", "the rules' state could not be carried over, so they all start empty: "+err.Error())
 		e.life++
-		e.adopt(e.successor.Program.NewEngine(e.engine.Now()))
+		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector))
 	}
 	e.rules, e.successor = e.successor, nil
 	e.edition++

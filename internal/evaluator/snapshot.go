@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
@@ -28,6 +29,7 @@ type Snapshot struct {
 	history       *retries.Snapshot
 	pending, kept []*match.Match
 	engine        *epl.Snapshot
+	detector      []byte
 }
 
 // Snapshot copies the state, as little as it can: the encoding is left to WriteTo.
@@ -51,7 +53,7 @@ func (e *Evaluator) Snapshot() *Snapshot {
 	}
 	return &Snapshot{
 		fields: w, stage: e.stage.Snapshot(), history: e.history.Snapshot(), engine: e.engine.Snapshot(),
-		pending: slices.Clone(e.pending.matches), kept: slices.Clone(e.kept.matches),
+		pending: slices.Clone(e.pending.matches), kept: slices.Clone(e.kept.matches), detector: e.engine.Detector.Save(),
 	}
 }
 
@@ -75,6 +77,7 @@ func (s *Snapshot) WriteTo(out io.Writer) (written int64, err error) {
 	s.history.Encode(&w, spill)
 	encodeMatches(&w, s.pending, spill)
 	encodeMatches(&w, s.kept, spill)
+	w.Bytes(s.detector)
 	if flush(); err != nil {
 		return written, err
 	}
@@ -109,20 +112,25 @@ func (e *Evaluator) Restore(snapshot []byte) (err error) {
 			queue.push(m)
 		}
 	}
+	savedPeers := r.Bytes()
 	if r.Err() != nil {
 		return r.Err()
 	}
-	return e.restoreEngine(r.Rest())
+	peers, err := restoreDetector(savedPeers)
+	if err != nil {
+		return err
+	}
+	return e.restoreEngine(r.Rest(), peers)
 }
 
-func (e *Evaluator) restoreEngine(stored []byte) error {
+func (e *Evaluator) restoreEngine(stored []byte, peers *detector.Detector) error {
 	saved, err := epl.ReadSnapshot(bytes.NewReader(stored))
 	if errors.Is(err, epl.ErrNewerFormat) {
 		return fmt.Errorf("%w: %w", journal.ErrNewerFormat, err)
 	} else if err != nil {
 		return err
 	}
-	engine, changes, err := e.rules.Program.Restore(saved)
+	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,11 @@ const (
 // the clock still makes progress when one gap follows another.
 type hold struct{ ceiling, remaining int64 }
 
-// span is a stretch of the clock, in milliseconds, that waits do not count.
-type span struct{ from, to int64 }
+// span is a stretch of the clock, in milliseconds, that waits do not count, or that only the detector does not.
+type span struct{ from, to, kind int64 }
+
+// The kinds of span.
+const discounted, excused = 0, 1
 
 func (s *Stage) beginHold(gap int64) {
 	s.Counters.Gaps++
@@ -30,7 +33,9 @@ func (s *Stage) beginHold(gap int64) {
 	if s.mode == replaying {
 		ceiling = s.clock // and now skips the gap, so there is nothing to discount
 	} else if gap > longestCountedGap {
-		s.discount(s.ticked, s.ticked+gap)
+		s.discount(s.ticked, s.ticked+gap, discounted)
+	} else {
+		s.discount(s.ticked, s.ticked+gap, excused)
 	}
 	remaining := min(gap+catchUpMargin, int64(s.Settings.MaxDelay))
 	if len(s.holds) == 0 || s.holds[len(s.holds)-1].remaining < remaining {
@@ -46,9 +51,9 @@ func (s *Stage) serveHolds(elapsed int64) {
 }
 
 // discount keeps waits from counting the time between two instants that the clock has yet to cross.
-func (s *Stage) discount(from, to int64) {
+func (s *Stage) discount(from, to, kind int64) {
 	if from < to {
-		s.uncounted = append(s.uncounted, span{from: from / millisecond, to: to / millisecond})
+		s.uncounted = append(s.uncounted, span{from: from / millisecond, to: to / millisecond, kind: kind})
 		slices.SortStableFunc(s.uncounted, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	}
 }
@@ -62,8 +67,9 @@ func (s *Stage) stepEngine(from, to int64) int64 {
 	if len(s.uncounted) > 0 {
 		if next := s.uncounted[0]; from < next.from {
 			to = min(to, next.from)
+		} else if to = min(to, next.to); next.kind == excused {
+			s.engine.Excuse(time.Duration(to-from) * time.Millisecond)
 		} else {
-			to = min(to, next.to)
 			s.engine.Discount(time.Duration(to-from) * time.Millisecond)
 		}
 	}

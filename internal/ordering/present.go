@@ -106,7 +106,7 @@ func (s *Stage) beginReplay(first int64) {
 func (s *Stage) goLive(recentStamp int64) {
 	if s.mode == replaying {
 		from, wall := max(s.now, s.newest), s.wall+s.ahead
-		s.discount(from, min(recentStamp, wall))
+		s.discount(from, min(recentStamp, wall), discounted)
 		s.engine.Notice(Notice{Kind: ReplayEnded, Span: time.Duration(wall - from)})
 		s.now = max(from, wall)
 		clear(s.skew.sources) // their lags were measured from another now

@@ -96,7 +96,7 @@ func (s *Stage) bridge(now int64) {
 		s.skew.bridged = s.uptime
 	}
 	if s.uptime-s.skew.bridged <= minute {
-		s.discount(s.clock, now)
+		s.discount(s.clock, now, discounted)
 	}
 }
 

@@ -26,7 +26,7 @@ func (l *laggard) numbers() []*int64 {
 }
 func (l *lagSample) numbers() []*int64 { return []*int64{&l.second, &l.lag} }
 func (h *hold) numbers() []*int64      { return []*int64{&h.ceiling, &h.remaining} }
-func (s *span) numbers() []*int64      { return []*int64{&s.from, &s.to} }
+func (s *span) numbers() []*int64      { return []*int64{&s.from, &s.to, &s.kind} }
 
 // Snapshot copies the state, but for the waiting events, which it shares.
 func (s *Stage) Snapshot() *Snapshot {

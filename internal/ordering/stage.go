@@ -32,6 +32,8 @@ type Engine interface {
 	Restart(at time.Time)
 	// Discount makes pending waits longer by the span that the next AdvanceTo crosses.
 	Discount(span time.Duration)
+	// Excuse stands in for Discount where a gap is too short for waits to leave out. It still convicts no peer.
+	Excuse(span time.Duration)
 	// AdvanceTo moves to a later millisecond.
 	AdvanceTo(t time.Time)
 	// Run takes a record's events at the current time.

@@ -36,6 +36,7 @@ func newRig() *rig {
 
 func (r *rig) Restart(at time.Time)        { r.engineTime = at }
 func (r *rig) Discount(span time.Duration) { r.discounted += span }
+func (r *rig) Excuse(time.Duration)        {}
 func (r *rig) Congested() bool             { return r.congested }
 func (r *rig) Notice(n Notice)             { r.notices = append(r.notices, n) }
 func (r *rig) AdvanceTo(t time.Time) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 )
 
 // The method is that of bench/esper/Peer.java, so that the figures compare.
@@ -63,7 +64,7 @@ func (t *Timeline) Bench(program *epl.Program) (Measurement, error) {
 func (t *Timeline) measure(program *epl.Program, events []loadedEvent) (Measurement, error) {
 	var m Measurement
 	now, last, _ := t.Span()
-	engine := program.NewEngine(time.UnixMilli(now))
+	engine := detector.NewEngine(program, detector.DefaultSettings(), time.UnixMilli(now))
 	engine.Listen(func(match *epl.Match) {
 		if !match.Removed {
 			m.Matches++

@@ -2,9 +2,11 @@ package replay
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 )
 
 // progressEvery is how many events pass between two reports of progress.
@@ -15,6 +17,7 @@ type Run struct {
 	Until    int64 // the clock stops here, in unix milliseconds; later events are left out
 	OnMatch  func(*epl.Match)
 	OnNotice func(epl.Notice)
+	Detector *detector.Settings // nil for the defaults
 	// Proceed, if set, is told now and then how many events have run. An error ends the run.
 	Proceed func(events int64) error
 }
@@ -26,12 +29,14 @@ func (t *Timeline) Run(program *epl.Program, run Run) error {
 	if !ok {
 		return nil
 	}
-	engine := program.NewEngine(time.UnixMilli(now))
+	settings := cmp.Or(run.Detector, new(detector.DefaultSettings()))
+	engine := detector.NewEngine(program, *settings, time.UnixMilli(now))
 	engine.Listen(run.OnMatch)
 	if run.OnNotice != nil {
 		engine.OnNotice(run.OnNotice)
 	}
 	var failure, stopped error
+	engine.OnRefusal = func(message string) { failure = cmp.Or(failure, errors.New(message)) }
 	var events int64
 	err := t.Each(func(millis int64, schema *epl.Schema, values []epl.Value) bool {
 		if millis > run.Until {
@@ -50,5 +55,6 @@ func (t *Timeline) Run(program *epl.Program, run Run) error {
 	if err = cmp.Or(err, stopped); err != nil {
 		return err
 	}
-	return cmp.Or(failure, engine.AdvanceTo(time.UnixMilli(max(now, run.Until))))
+	err = engine.AdvanceTo(time.UnixMilli(max(now, run.Until)))
+	return cmp.Or(failure, err)
 }

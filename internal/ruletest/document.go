@@ -16,10 +16,11 @@ import (
 
 // document is a test file as it is written.
 type document struct {
-	Rules    scalars    `yaml:"rules"`
-	Timezone scalar     `yaml:"timezone"`
-	Start    scalar     `yaml:"start"`
-	Tests    []testCase `yaml:"tests"`
+	Rules    scalars        `yaml:"rules"`
+	Timezone scalar         `yaml:"timezone"`
+	Start    scalar         `yaml:"start"`
+	Tests    []testCase     `yaml:"tests"`
+	Detector map[string]any `yaml:"phi_accrual"`
 }
 
 type testCase struct {

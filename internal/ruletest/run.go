@@ -7,6 +7,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/binding"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/replay"
 	"github.com/otelcol-reflex/reflex/internal/rowprint"
 )
@@ -26,14 +27,14 @@ func (s *Suite) Run() []Result {
 	results := make([]Result, len(s.tests))
 	for i, t := range s.tests {
 		results[i] = Result{Name: t.name.text, Line: t.name.line}
-		if lines := t.run(s.Program); len(lines) > 0 {
+		if lines := t.run(s.Program, &s.detector); len(lines) > 0 {
 			results[i].Failure = "    " + strings.Join(lines, "\n    ")
 		}
 	}
 	return results
 }
 
-func (t *test) run(program *epl.Program) (failure []string) {
+func (t *test) run(program *epl.Program, settings *detector.Settings) (failure []string) {
 	timeline, binder := replay.NewTimeline(program), binding.New(program)
 	defer timeline.Close()
 	timeline.At(t.start)
@@ -46,7 +47,7 @@ func (t *test) run(program *epl.Program) (failure []string) {
 	var rows []*epl.Match
 	dropped := 0
 	err := timeline.Run(program, replay.Run{
-		Until: t.until,
+		Until: t.until, Detector: settings,
 		OnMatch: func(m *epl.Match) {
 			if len(rows) < len(t.expect)+maxExtraRows {
 				rows = append(rows, m.Clone())

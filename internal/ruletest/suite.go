@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/confmap"
+
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/rulefiles"
 	"github.com/otelcol-reflex/reflex/internal/stamp"
 )
@@ -21,8 +24,9 @@ const defaultStart = "2024-01-01T00:00:00"
 
 // Suite is a test file, checked against its rules.
 type Suite struct {
-	Program *epl.Program
-	tests   []test
+	Program  *epl.Program
+	tests    []test
+	detector detector.Settings
 }
 
 // test has its times in unix milliseconds.
@@ -66,6 +70,9 @@ func Load(path string) (*Suite, error) {
 		return nil, err
 	}
 	suite := &Suite{Program: l.program}
+	if suite.detector, err = detector.ParseSettings(confmap.NewFromStringMap(doc.Detector)); err != nil {
+		return nil, fmt.Errorf("%s: phi_accrual: %w", path, err)
+	}
 	for i, c := range doc.Tests {
 		if !c.Name.given() {
 			l.errs = append(l.errs, fmt.Errorf(`%s: test %d has no "name"`, path, i+1))

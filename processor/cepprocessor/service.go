@@ -45,6 +45,7 @@ type service struct {
 	withdrawRules registry.Withdraw
 
 	withdrawListener registry.Withdraw
+	withdrawDetector registry.Withdraw
 	matchesWaiting   chan struct{}
 	stopping         chan struct{}
 	abandon          context.CancelFunc // ends a delivery that outlasts the grace
@@ -66,7 +67,10 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	if _, restarting := earlierRuns.Load(s.id); rulesErr != nil && !restarting {
 		return rulesErr
 	}
-	var err error
+	detectorSettings, err := registry.DetectorSettings()
+	if err != nil {
+		return err
+	}
 	if s.metrics, err = metadata.NewTelemetryBuilder(s.telemetry); err != nil {
 		return err
 	}
@@ -88,6 +92,7 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	}
 	state.ResetCounters()
 	state.Configure(s.config.settings())
+	state.ConfigureDetector(detectorSettings)
 	s.reportDamage(recovery)
 	s.publishRules()
 	s.files.wanted = rules
@@ -96,6 +101,7 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	s.unlock()
 
 	s.withdrawListener = registry.Listen(s.id, s.consumeOwn)
+	s.withdrawDetector = registry.PublishDetector(s.id, detectorReader{s})
 	return s.observeMetrics()
 }
 
@@ -141,6 +147,7 @@ func (s *service) stop(ctx context.Context) {
 // close undoes open.
 func (s *service) close(ctx context.Context) error {
 	s.withdrawListener()
+	s.withdrawDetector()
 	s.metrics.Shutdown()
 	s.logFindings()
 	var err error
