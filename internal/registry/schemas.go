@@ -28,5 +28,5 @@ func Schemas() []epl.Source {
 			sources = append(sources, epl.Source{Name: id.String(), Text: published[id]})
 		}
 	}
-	return sources
+	return append(sources, probeSchemas()...)
 }
