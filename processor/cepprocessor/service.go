@@ -45,6 +45,7 @@ type service struct {
 	withdrawRules registry.Withdraw
 
 	withdrawListener registry.Withdraw
+	withdrawFigures  registry.Withdraw
 	withdrawDetector registry.Withdraw
 	matchesWaiting   chan struct{}
 	stopping         chan struct{}
@@ -101,6 +102,7 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	s.unlock()
 
 	s.withdrawListener = registry.Listen(s.id, s.consumeOwn)
+	s.withdrawFigures = registry.PublishFigures(s.id, s.figures)
 	s.withdrawDetector = registry.PublishDetector(s.id, detectorReader{s})
 	return s.observeMetrics()
 }
@@ -147,6 +149,7 @@ func (s *service) stop(ctx context.Context) {
 // close undoes open.
 func (s *service) close(ctx context.Context) error {
 	s.withdrawListener()
+	s.withdrawFigures()
 	s.withdrawDetector()
 	s.metrics.Shutdown()
 	s.logFindings()
