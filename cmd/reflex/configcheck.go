@@ -50,9 +50,7 @@ func checkActions(cmd *cobra.Command, program *epl.Program, file string) error {
 	return nil
 }
 
-// loadTargets describes the action exporters that a config's matches reach. It starts nothing, and
-// needs none of the config's secrets, so it works where rules are reviewed.
-func loadTargets(ctx context.Context, file string) (registry.Targets, error) {
+func readConfig(ctx context.Context, file string) (*confmap.Conf, error) {
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs: []string{"file:" + file}, DefaultScheme: "env",
 		ProviderFactories: []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory()},
@@ -60,7 +58,13 @@ func loadTargets(ctx context.Context, file string) (registry.Targets, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole, err := resolver.Resolve(ctx)
+	return resolver.Resolve(ctx)
+}
+
+// loadTargets describes the action exporters that a config's matches reach. It starts nothing, and
+// needs none of the config's secrets, so it works where rules are reviewed.
+func loadTargets(ctx context.Context, file string) (registry.Targets, error) {
+	whole, err := readConfig(ctx, file)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,13 @@ type input struct {
 }
 
 func addInput(cmd *cobra.Command) *input {
+	in := addRecordings(cmd)
+	cmd.Flags().StringArrayVarP(&in.rules, "rules", "r", nil, "a rule `file`, directory or glob; may be repeated")
+	return in
+}
+
+// addRecordings adds the flags that say how to read files.
+func addRecordings(cmd *cobra.Command) *input {
 	in := &input{
 		format: addChoice(cmd, "format", "", "the files' format; json is JSON lines or OTLP JSON",
 			string(recording.Auto), string(recording.JSON), string(recording.CSV), string(recording.Text)),
@@ -37,7 +44,6 @@ func addInput(cmd *cobra.Command) *input {
 		zone:    addZone(cmd, "the zone of stamps that name none, of calendar rules and of the output"),
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&in.rules, "rules", "r", nil, "a rule `file`, directory or glob; may be repeated")
 	flags.StringVar(&in.layout, "time-layout", "", "the strptime `layout` of the stamps, such as '%d/%m/%Y %H:%M:%S'")
 	flags.StringSliceVar(&in.options.TimeFields, "time-field", nil, "the `name` of the field or column with the time; several are joined with spaces")
 	flags.IntVar(&in.options.Stamps.Year, "year", 0, "the year in which a file starts, if its stamps have none (default: the latest possible)")
@@ -64,6 +70,10 @@ func (in *input) load(cmd *cobra.Command, args []string) (*recorded, error) {
 	if err != nil {
 		return nil, err
 	}
+	return in.read(cmd, program, files)
+}
+
+func (in *input) read(cmd *cobra.Command, program *epl.Program, files []string) (*recorded, error) {
 	timeline := replay.NewTimeline(program)
 	reader := recording.NewReader(program, in.options, timeline)
 	bar := newBar(cmd.ErrOrStderr(), "reading", totalSize(files), true)
@@ -89,6 +99,10 @@ func (in *input) prepare(cmd *cobra.Command, args []string) (files []string, err
 	if len(in.rules) == 0 {
 		return nil, errors.New("name the rules with --rules: " + cmd.UseLine())
 	}
+	return in.prepareFiles(cmd, files)
+}
+
+func (in *input) prepareFiles(cmd *cobra.Command, files []string) (_ []string, err error) {
 	if len(files) == 0 && isTerminal(cmd.InOrStdin()) {
 		return nil, errors.New("name a file of events, or pipe them in: " + cmd.UseLine())
 	} else if len(files) == 0 {

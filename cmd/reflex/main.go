@@ -32,7 +32,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
 	}
-	root.AddCommand(checkCommand(), explainCommand(), replayCommand(), testCommand(), benchCommand(), stateCommand())
+	root.AddCommand(checkCommand(), explainCommand(), replayCommand(), testCommand(), benchCommand(), stateCommand(), phiCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})

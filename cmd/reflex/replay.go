@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/replay"
 	"github.com/otelcol-reflex/reflex/internal/rowprint"
 	"github.com/otelcol-reflex/reflex/internal/stamp"
@@ -31,10 +32,15 @@ Without a file, or for "-", standard input is read. All events run in time order
 	in := addInput(cmd)
 	output := addChoice(cmd, "output", "o", "how to print rows", "table", outputJSON)
 	until := cmd.Flags().String("until", "", "the `time` at which the clock stops: a date and time, unix milliseconds, or +10m after the last record")
+	config := cmd.Flags().String("config", "", "a collector's config `file`, for its phi_accrual settings")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		end, err := parseUntil(*until, in.zone.Location)
 		if err != nil {
 			return fmt.Errorf("--until: %w", err)
+		}
+		settings, err := loadDetectorSettings(cmd.Context(), *config)
+		if err != nil {
+			return fmt.Errorf("%s: %w", *config, err)
 		}
 		events, err := in.load(cmd, args)
 		if err != nil {
@@ -49,7 +55,7 @@ Without a file, or for "-", standard input is read. All events run in time order
 		if events.records > 0 && end(last) < first {
 			return fmt.Errorf("--until is before the first record, at %s", time.UnixMilli(first).In(in.zone.Location).Format(time.RFC3339))
 		}
-		err = play(cmd, events, end(last), printer)
+		err = play(cmd, events, end(last), settings, printer)
 		events.sayNotes(cmd)
 		if err == nil && output.value != outputJSON {
 			say(cmd.ErrOrStderr(), "%s from %s", count(printer.Rows(), "row"), count(events.records, "record"))
@@ -59,13 +65,13 @@ Without a file, or for "-", standard input is read. All events run in time order
 	return cmd
 }
 
-func play(cmd *cobra.Command, events *recorded, until int64, printer *rowprint.Printer) error {
+func play(cmd *cobra.Command, events *recorded, until int64, settings detector.Settings, printer *rowprint.Printer) error {
 	progress := newBar(cmd.ErrOrStderr(), "running", events.timeline.Len(), false)
 	defer progress.clear()
 	onScreen := isTerminal(cmd.OutOrStdout())
 	noticed := map[[2]string]bool{}
 	err := events.timeline.Run(events.program, replay.Run{
-		Until: until,
+		Until: until, Detector: &settings,
 		OnMatch: func(m *epl.Match) {
 			if onScreen { // from here on, the rows show the progress
 				progress.clear()

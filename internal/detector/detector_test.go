@@ -121,6 +121,14 @@ func TestWhenASourceThatBeatOnceReachesTheHighestLevel(t *testing.T) {
 	}
 }
 
+func TestABeatAtStartUpJustBeforeTheFirstOnScheduleMisleadsNoOne(t *testing.T) {
+	r := newRig()
+	r.beat(2, 300, "a")
+	r.beat(50, minute, "a")
+	assert.Empty(t, r.take(""))
+	assert.Equal(t, time.Minute, r.Peers()[0].Period)
+}
+
 func TestAnExpectedSourceMustAppearAndIsNeverForgotten(t *testing.T) {
 	r := newRig(func(s *Settings) { s.Expect = []string{"absent", "absent too", "present"} })
 	assert.Equal(t, StateAwaited, r.Peers()[0].State)

@@ -129,7 +129,7 @@ func BenchmarkFleet(b *testing.B) {
 	}
 	b.ReportMetric(100*(cpuTime(b)-began)/float64(b.N), "%core")
 	b.ReportMetric(bytesEach, "B/source")
-	require.Empty(b, *f.rows)
+	require.Zero(b, len(*f.rows))
 	began = cpuTime(b)
 	b.ReportMetric(float64(len(f.Detector.Save()))/fleetSize, "B/saved-source")
 	b.ReportMetric(1000*(cpuTime(b)-began), "ms/save")

@@ -1,6 +1,7 @@
 package detector
 
 import (
+	"cmp"
 	"container/list"
 	"math"
 )
@@ -35,6 +36,8 @@ const unheard, unexcused = math.MinInt64, -1
 // period returns the time expected between two beats.
 func (d *Detector) period(p *peer) float64 {
 	switch {
+	case d.doubted(p):
+		return max(p.rhythm.mean(), float64(cmp.Or(d.settings.FirstInterval.Milliseconds(), shortestGuess)))
 	case p.rhythm.Learnt():
 		return p.rhythm.mean()
 	case d.settings.FirstInterval > 0:
@@ -55,7 +58,11 @@ func (d *Detector) silence(p *peer) float64 {
 	return max(float64(p.excused), silence-d.period(p))
 }
 
-func (d *Detector) modelled(p *peer) bool { return p.rhythm.Learnt() || d.settings.Model == Fixed }
+func (d *Detector) doubted(p *peer) bool { return d.settings.Model == Adaptive && p.rhythm.tentative() }
+
+func (d *Detector) modelled(p *peer) bool {
+	return p.rhythm.Learnt() && !d.doubted(p) || d.settings.Model == Fixed
+}
 
 func (d *Detector) phi(p *peer) float64 {
 	switch {

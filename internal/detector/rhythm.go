@@ -29,6 +29,9 @@ type Rhythm struct {
 // Learnt reports whether a model may be asked about the rhythm.
 func (r *Rhythm) Learnt() bool { return r.gaps > 0 }
 
+// tentative reports whether all rests on one gap, which may have run from a beat at start-up to the first on schedule.
+func (r *Rhythm) tentative() bool { return r.gaps == 1 }
+
 // Settled reports whether there are enough gaps to fit more than a mean to.
 func (r *Rhythm) Settled() bool { return r.gaps >= SettlingGaps }
 
@@ -44,6 +47,8 @@ func (r *Rhythm) Observe(gap int64) {
 	}
 	mean := r.mean()
 	switch {
+	case r.tentative() && float64(gap) > changeFactor*mean:
+		r.restart(gap)
 	case r.completesRun(gap, mean):
 		r.restart(r.runSpan / r.runGaps)
 	case float64(gap) > outageMeans*mean:
@@ -81,8 +86,10 @@ func (r *Rhythm) observeOutage(gap int64) {
 	}
 }
 
-// restart forgets everything, and takes a period as the first sample.
+// restart forgets everything, and takes a period as the first two samples, so that it is not tentative.
 func (r *Rhythm) restart(period int64) {
 	*r = Rhythm{}
-	r.add(float64(max(period, togetherSpan)))
+	for range 2 {
+		r.add(float64(max(period, togetherSpan)))
+	}
 }

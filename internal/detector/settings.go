@@ -25,7 +25,7 @@ type Settings struct {
 	Levels map[string]float64 `mapstructure:"levels"`
 	// Expect lists the sources that are suspected even if they never beat.
 	Expect []string `mapstructure:"expect"`
-	// FirstInterval is the period assumed of a source until its second beat. Zero means a guess.
+	// FirstInterval is the period assumed of a source until it has shown its own. Zero means a guess.
 	FirstInterval time.Duration `mapstructure:"first_interval"`
 	// ForgetAfter is how long a source is kept once it has left or reached the highest level.
 	ForgetAfter time.Duration `mapstructure:"forget_after"`
@@ -57,7 +57,9 @@ func (s Settings) Validate() error {
 	levels := s.levels()
 	for i, l := range levels {
 		refuse(l.name == "", "levels must each have a name")
-		refuse(!(l.phi > 0 && l.phi <= maxThreshold), "levels::%s must be above 0 and at most %.0f", l.name, maxThreshold)
+		if err := CheckThreshold(l.phi); err != nil {
+			errs = append(errs, fmt.Errorf("levels::%s %w", l.name, err))
+		}
 		refuse(i > 0 && l.phi == levels[i-1].phi, "levels::%s must differ from levels::%s", l.name, levels[max(i-1, 0)].name)
 	}
 	for _, source := range s.Expect {
@@ -67,6 +69,14 @@ func (s Settings) Validate() error {
 	refuse(s.ForgetAfter < time.Second, "forget_after must be at least 1s; give it with a unit, as in 24h")
 	refuse(s.MaxSources < max(1, len(s.Expect)), "max_sources must be at least 1, and no less than the number in expect")
 	return errors.Join(errs...)
+}
+
+// CheckThreshold says what is wrong with a value as a threshold.
+func CheckThreshold(phi float64) error {
+	if phi > 0 && phi <= maxThreshold {
+		return nil
+	}
+	return fmt.Errorf("must be above 0 and at most %.0f", maxThreshold)
 }
 
 type level struct {

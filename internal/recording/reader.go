@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
@@ -38,6 +39,7 @@ const (
 	JSON Format = "json"
 	CSV  Format = "csv"
 	Text Format = "text"
+	list Format = "list"
 )
 
 // Options say how to read files. The zero value recognises what it can.
@@ -47,7 +49,9 @@ type Options struct {
 	EventType  string   // the type of records that name none
 	Decimal    Decimal  // in CSV
 	Stamps     stamp.Options
-	SkipBad    bool // count bad lines instead of stopping at the first
+	Lists      bool          // a file may be a list of times alone
+	Unit       time.Duration // of times that are numbers; 0 for unix times, whose size tells
+	SkipBad    bool          // count bad lines instead of stopping at the first
 }
 
 // Sink takes what a Reader reads, in the order of the file.
@@ -113,6 +117,8 @@ func (r *Reader) Read(name string, in io.Reader) error {
 		err = f.readJSON()
 	case CSV:
 		err = f.readCSV()
+	case list:
+		err = f.readList()
 	default:
 		err = f.readText()
 	}
@@ -170,6 +176,8 @@ func (f *file) format() Format {
 	switch {
 	case len(f.head) == 0:
 		return Text
+	case f.options.Lists && f.isList():
+		return list
 	case extension == ".csv" || extension == ".tsv":
 		return CSV
 	case extension == ".json" || extension == ".jsonl" || extension == ".ndjson",

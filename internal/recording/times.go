@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/binding"
@@ -15,6 +16,9 @@ var timeFields = []string{binding.TimeField, "@timestamp", "timestamp", "time", 
 
 // lastMillis is the end of the year 9999.
 const lastMillis = 253402300799999
+
+// leastUnixSeconds is in 1973.
+const leastUnixSeconds = 1e8
 
 // timeIn reads the time in the named field.
 func (f *file) timeIn(field string, v epl.Value) (int64, error) {
@@ -31,6 +35,11 @@ func (f *file) timeIn(field string, v epl.Value) (int64, error) {
 	}
 	if v.Kind() != epl.KindInt && v.Kind() != epl.KindFloat {
 		return 0, fmt.Errorf("%s is %.40s, not a time", field, strconv.Quote(v.String()))
+	}
+	if f.options.Unit != 0 {
+		return unixMillis(binding.TimeField, epl.Float(math.Round(v.Number()*float64(f.options.Unit)/float64(time.Millisecond))))
+	} else if f.options.Lists && field != binding.TimeField && v.Number() < leastUnixSeconds {
+		return 0, fmt.Errorf("%s is %s, too small for a unix time; for times from any start, give --unit", field, v)
 	}
 	return unixMillis(field, v)
 }
@@ -63,7 +72,7 @@ func unixMillis(field string, v epl.Value) (int64, error) {
 	perMilli := int64(1)
 	switch {
 	case field == binding.TimeField:
-	case n < 1e8:
+	case n < leastUnixSeconds:
 		return 0, fmt.Errorf("%s is %s, too small for a unix time; for milliseconds from any start, name the field %s", field, v, binding.TimeField)
 	case n < 1e11:
 		return int64(math.Round(n*1e6)) / 1e3, nil
