@@ -32,6 +32,7 @@ linters:
           files: ["!**/cmd/**", "!**/test/**", "!**/bench/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/otelcol-reflex/reflex/extension/phiaccrualextension/internal
             - github.com/otelcol-reflex/reflex/processor/cepprocessor/internal
             - github.com/otelcol-reflex/reflex/exporter/logexporter/internal
             - github.com/otelcol-reflex/reflex/exporter/sqlexporter/internal

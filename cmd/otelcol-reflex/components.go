@@ -25,7 +25,9 @@ import (
 	logexporter "github.com/otelcol-reflex/reflex/exporter/logexporter"
 	sqlexporter "github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	webhookexporter "github.com/otelcol-reflex/reflex/exporter/webhookexporter"
+	phiaccrualextension "github.com/otelcol-reflex/reflex/extension/phiaccrualextension"
 	cepprocessor "github.com/otelcol-reflex/reflex/processor/cepprocessor"
+	hostprobe "github.com/otelcol-reflex/reflex/receiver/hostprobe"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	forwardconnector "go.opentelemetry.io/collector/connector/forwardconnector"
@@ -66,6 +68,7 @@ func components() (otelcol.Factories, error) {
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
+		phiaccrualextension.NewFactory(),
 		basicauthextension.NewFactory(),
 		bearertokenauthextension.NewFactory(),
 		otlpencodingextension.NewFactory(),
@@ -77,6 +80,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExtensionModules = makeModulesMap(factories.Extensions, map[component.Type]string{
+		phiaccrualextension.NewFactory().Type():      "github.com/otelcol-reflex/reflex v0.0.0",
 		basicauthextension.NewFactory().Type():       "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0",
 		bearertokenauthextension.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0",
 		otlpencodingextension.NewFactory().Type():    "github.com/open-telemetry/opentelemetry-collector-contrib/extension/encoding/otlpencodingextension v0.165.0",
@@ -86,6 +90,7 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
+		hostprobe.NewFactory(),
 		nopreceiver.NewFactory(),
 		otlpreceiver.NewFactory(),
 		filelogreceiver.NewFactory(),
@@ -98,6 +103,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
+		hostprobe.NewFactory().Type():       "github.com/otelcol-reflex/reflex v0.0.0",
 		nopreceiver.NewFactory().Type():     "go.opentelemetry.io/collector/receiver/nopreceiver v0.165.0",
 		otlpreceiver.NewFactory().Type():    "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
 		filelogreceiver.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0",

@@ -66,6 +66,8 @@ type filesystem struct {
 type heartbeat struct {
 	Source  string `json:"source" doc:"The node's name"`
 	Leaving bool   `json:"leaving" doc:"It is the last beat of a clean stop"`
+	// With this, the failure detector needs no second beat to know the period.
+	Interval float64 `json:"interval_seconds" doc:"The time until the next beat"`
 }
 
 func newHost(config *Config) (*host, error) {
@@ -89,7 +91,9 @@ func (h *host) Run(ctx context.Context) {
 	if h.ID.Name() != "" {
 		source += "/" + h.ID.Name()
 	}
-	h.Every(ctx, &h.HeartbeatInterval, func() { h.Heartbeat.Emit(heartbeat{Source: source}) })
+	h.Every(ctx, &h.HeartbeatInterval, func() {
+		h.Heartbeat.Emit(heartbeat{Source: source, Interval: h.HeartbeatInterval.Get().Seconds()})
+	})
 	h.Heartbeat.Emit(heartbeat{Source: source, Leaving: true})
 }
 
