@@ -30,22 +30,30 @@ const (
 	AnyOrder
 )
 
+// Options say how the groups of an aggregate are used.
+type Options struct {
+	Leaving Leaving
+	// Drained promises that a group is only cleared once all of its rows have left.
+	Drained bool
+}
+
 // site is what an aggregator is built from.
 type site struct {
 	*ir.Aggregate
 	function *Function
 	slab     *state.Slab
 	leaving  Leaving
+	drained  bool
 	builder  *eval.Builder
 }
 
 // New declares an aggregate's state in the slab of its groups.
-func New(a *ir.Aggregate, groups *state.Slab, leaving Leaving, b *eval.Builder) Aggregator {
-	function := functions[a.Name]
+func New(a *ir.Aggregate, groups *state.Slab, options Options, b *eval.Builder) Aggregator {
+	function, leaving := functions[a.Name], options.Leaving
 	if a.Custom != nil {
 		function = &Function{build: newCustom}
 	}
-	s := site{a, function, groups, leaving, b}
+	s := site{a, function, groups, leaving, options.Drained && !function.Ever, b}
 	if function.Ever {
 		s.leaving = Never
 	}
@@ -79,6 +87,7 @@ type Feed struct {
 type feedPart struct {
 	Aggregator
 	args   []value.Value
+	first  int // the place of args in Values
 	filter *value.Value
 }
 
@@ -98,7 +107,7 @@ func NewFeed(aggregates []*ir.Aggregate, aggregators []Aggregator, leaving Leavi
 	f.Values = make([]value.Value, len(f.Inputs))
 	start := 0
 	for i, a := range aggregates {
-		part := feedPart{Aggregator: aggregators[i], args: f.Values[start:ends[i]]}
+		part := feedPart{Aggregator: aggregators[i], args: f.Values[start:ends[i]], first: start}
 		if start = ends[i]; a.Filter != nil {
 			part.filter = &f.Values[start]
 			start++
@@ -113,6 +122,18 @@ func (f *Feed) add(a *ir.Aggregate, function *Function, inputs ...*ir.Expr) {
 		unread := function != nil && !a.Distinct && (function.Ever || function.Ordered && (i == 0 || !function.Sorted))
 		f.Inputs, f.ToLeave = append(f.Inputs, input), append(f.ToLeave, !unread)
 	}
+}
+
+// Receipts returns values that stand in for some inputs when a row leaves. Each is an int, which Enter sets,
+// and which the caller must put back before Leave.
+func (f *Feed) Receipts() (receipts []*value.Value) {
+	for _, part := range f.parts {
+		if d, ok := part.Aggregator.(*distinct); ok {
+			d.receipt, f.ToLeave[part.first] = new(value.Value), false
+			receipts = append(receipts, d.receipt)
+		}
+	}
+	return receipts
 }
 
 // Enter adds the row in Values to a group.

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
+	"github.com/otelcol-reflex/reflex/epl/internal/types"
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
 
@@ -13,38 +14,38 @@ type tally struct {
 	first  state.Ref
 	value  *state.Field
 	copies state.Count
+	listed bool // a group's values are in a list, so that it can be cleared
 }
 
-func newTally(groups *state.Slab, name string, field func(*state.Slab) *state.Field) tally {
-	slab := groups.Store().NewSlab(name)
-	t := tally{slab: slab, links: slab.Links("group"), first: groups.Ref(name), value: field(slab), copies: slab.Count("copies")}
+func newTally(s site, name string, of *types.Type) tally {
+	slab := s.slab.Store().NewSlab(name)
+	t := tally{slab: slab, value: slab.Field("value", of), copies: slab.Count("copies"), listed: !s.drained}
+	if t.listed {
+		t.links, t.first = slab.Links("group"), s.slab.Ref(name)
+	}
 	t.index = slab.NewIndex("value", slab.Owner("group"), t.value)
 	return t
 }
 
-// add counts a value, and returns its record if the value is new to the group.
-func (t *tally) add(group state.ID, rec state.Rec, key []value.Value) state.ID {
+// add counts a value, and returns its record and whether it is new to the group.
+func (t *tally) add(group state.ID, rec state.Rec, key []value.Value) (state.ID, bool) {
 	id, entry, added := t.index.FindOrAdd(group, key)
-	if *t.copies.At(entry)++; !added {
-		return 0
+	if *t.copies.At(entry)++; added && t.listed {
+		t.links.Append(t.first.At(rec), id, entry)
 	}
-	t.links.Append(t.first.At(rec), id, entry)
-	return id
+	return id, added
 }
 
-// remove reports whether the value was in the group, and whether this was the last of it.
-func (t *tally) remove(group state.ID, rec state.Rec, key []value.Value) (found, last bool) {
-	id := t.index.Find(group, key)
-	if id == 0 {
-		return false, false
-	}
+// remove takes away one copy of a value, and reports whether that was the last.
+func (t *tally) remove(rec state.Rec, id state.ID) bool {
 	entry := t.slab.At(id)
 	if *t.copies.At(entry)--; t.copies.Get(entry) > 0 {
-		return true, false
+		return false
+	} else if t.listed {
+		t.links.Remove(t.first.At(rec), id, entry)
 	}
-	t.links.Remove(t.first.At(rec), id, entry)
 	t.forget(id)
-	return true, true
+	return true
 }
 
 func (t *tally) forget(id state.ID) {
@@ -52,27 +53,46 @@ func (t *tally) forget(id state.ID) {
 	t.slab.Free(id)
 }
 
-func (t *tally) clear(rec state.Rec) { t.links.Drain(t.first.At(rec), t.forget) }
+func (t *tally) clear(rec state.Rec) {
+	if t.listed {
+		t.links.Drain(t.first.At(rec), t.forget)
+	}
+}
 
 // distinct passes each value on once.
 type distinct struct {
 	Aggregator
-	seen tally
+	seen    tally
+	receipt *value.Value // if not nil, the id of the row's value, which spares looking it up when the row leaves
 }
 
 func newDistinct(s site, inner Aggregator) Aggregator {
-	return &distinct{inner, newTally(s.slab, "distinct values", func(slab *state.Slab) *state.Field { return slab.Field("value", s.Args[0].Type) })}
+	return &distinct{Aggregator: inner, seen: newTally(s, "distinct values", s.Args[0].Type)}
 }
 
-func (d *distinct) Enter(id state.ID, rec state.Rec, args []value.Value) {
-	if !args[0].IsNull() && d.seen.add(id, rec, args[:1]) != 0 {
-		d.Aggregator.Enter(id, rec, args)
+func (d *distinct) Enter(group state.ID, rec state.Rec, args []value.Value) {
+	var id state.ID
+	if !args[0].IsNull() {
+		var added bool
+		if id, added = d.seen.add(group, rec, args[:1]); added {
+			d.Aggregator.Enter(group, rec, args)
+		}
+	}
+	if d.receipt != nil {
+		*d.receipt = value.Int(int64(id))
 	}
 }
 
-func (d *distinct) Leave(id state.ID, rec state.Rec, args []value.Value) {
-	if _, last := d.seen.remove(id, rec, args[:1]); last {
-		d.Aggregator.Leave(id, rec, args)
+func (d *distinct) Leave(group state.ID, rec state.Rec, args []value.Value) {
+	var id state.ID
+	if d.receipt != nil {
+		id = state.ID(d.receipt.Int())
+	} else {
+		id = d.seen.index.Find(group, args[:1])
+	}
+	if id != 0 && d.seen.remove(rec, id) {
+		args[0] = d.seen.value.Get(d.seen.slab.At(id))
+		d.Aggregator.Leave(group, rec, args)
 	}
 }
 

@@ -26,7 +26,7 @@ const keptBits = 10
 
 func newPercentile(s site) Aggregator {
 	p := &percentile{
-		bins: newTally(s.slab, "percentile bins", func(slab *state.Slab) *state.Field { return slab.Field("value", types.Double) }),
+		bins: newTally(s, "percentile bins", types.Double),
 		root: s.slab.Ref("bin order"), n: s.slab.Int("values"), below: s.slab.Int("below"), answer: s.slab.Float("answer"), fraction: s.Constant,
 	}
 	p.tree = p.bins.slab.NewTree("order", state.SortKey{Field: p.bins.value})
@@ -50,7 +50,7 @@ func (p *percentile) Enter(id state.ID, rec state.Rec, args []value.Value) {
 	if !p.bin(args[0]) {
 		return
 	}
-	if bin := p.bins.add(id, rec, p.key[:]); bin != 0 {
+	if bin, added := p.bins.add(id, rec, p.key[:]); added {
 		p.tree.Insert(p.root.At(rec), bin, p.bins.slab.At(bin))
 	}
 	p.count(rec, 1)
@@ -60,12 +60,10 @@ func (p *percentile) Leave(id state.ID, rec state.Rec, args []value.Value) {
 	if !p.bin(args[0]) {
 		return
 	}
-	found, last := p.bins.remove(id, rec, p.key[:])
-	if found {
-		p.count(rec, -1)
-	}
-	if last {
-		p.tree.Remove(p.root.At(rec), p.key[:])
+	if bin := p.bins.index.Find(id, p.key[:]); bin != 0 {
+		if p.count(rec, -1); p.bins.remove(rec, bin) {
+			p.tree.Remove(p.root.At(rec), p.key[:])
+		}
 	}
 }
 

@@ -8,51 +8,58 @@ import (
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
 
-var floatOperators = map[string]func(x, y float64) float64{
-	"+": func(x, y float64) float64 { return x + y },
-	"-": func(x, y float64) float64 { return x - y },
-	"*": func(x, y float64) float64 { return x * y },
-	"/": func(x, y float64) float64 { return x / y },
-	"%": math.Mod,
-}
-
-var intOperators = map[string]func(x, y int64) int64{
-	"+": func(x, y int64) int64 { return x + y },
-	"-": func(x, y int64) int64 { return x - y },
-	"*": func(x, y int64) int64 { return x * y },
-	"%": func(x, y int64) int64 { return x % y },
-	"&": func(x, y int64) int64 { return x & y },
-	"|": func(x, y int64) int64 { return x | y },
-	"^": func(x, y int64) int64 { return x ^ y },
-}
-
-// arithmetic wraps around as Java does. A remainder by zero, where Java throws, is null.
 func (b *Builder) arithmetic(e *ir.Expr) Eval {
-	left, right := b.Value(e.Args[0]), b.Value(e.Args[1])
-	if e.Type.Kind == types.KindDouble {
-		operator := floatOperators[e.Name]
-		return func() value.Value {
-			x, y := left(), right()
-			if x.IsNull() || y.IsNull() {
-				return value.Null
-			}
-			return value.Float(operator(x.Float(), y.Float()))
-		}
-	}
-	operator, divides, kind := intOperators[e.Name], e.Name == "%", e.Type.Kind
+	left, right, operator, kind := b.Value(e.Args[0]), b.Value(e.Args[1]), e.Name[0], e.Type.Kind
 	return func() value.Value {
 		x, y := left(), right()
-		if x.IsNull() || y.IsNull() || divides && y.Int() == 0 {
+		if x.IsNull() || y.IsNull() {
 			return value.Null
+		} else if kind == types.KindDouble {
+			return value.Float(ofFloats(operator, x.Float(), y.Float()))
 		}
-		result := operator(x.Int(), y.Int())
+		// Integers wrap around as in Java. A remainder by zero, where Java throws, is null.
+		n := x.Int()
+		switch operator {
+		case '+':
+			n += y.Int()
+		case '-':
+			n -= y.Int()
+		case '*':
+			n *= y.Int()
+		case '&':
+			n &= y.Int()
+		case '|':
+			n |= y.Int()
+		case '^':
+			n ^= y.Int()
+		default:
+			if y.Int() == 0 {
+				return value.Null
+			}
+			n %= y.Int()
+		}
 		switch kind {
 		case types.KindInt:
-			return value.Int(int64(int32(result)))
+			return value.Int(int64(int32(n)))
 		case types.KindBool:
-			return value.Bool(result != 0)
+			return value.Bool(n != 0)
 		default:
-			return value.Int(result)
+			return value.Int(n)
 		}
+	}
+}
+
+func ofFloats(operator byte, x, y float64) float64 {
+	switch operator {
+	case '+':
+		return x + y
+	case '-':
+		return x - y
+	case '*':
+		return x * y
+	case '/':
+		return x / y
+	default:
+		return math.Mod(x, y)
 	}
 }

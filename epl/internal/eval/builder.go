@@ -145,7 +145,7 @@ func (b *Builder) Test(e *ir.Expr) Test {
 	case ir.OpAnd, ir.OpOr:
 		return b.shortCircuit(e)
 	case ir.OpCompare:
-		if test := b.columnTest(e); test != nil {
+		if test := b.numberTest(e); test != nil {
 			return test
 		}
 	default:

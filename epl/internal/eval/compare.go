@@ -74,6 +74,14 @@ func orderer(t *types.Type, accept outcome) func(x, y value.Value) bool {
 
 func (b *Builder) comparison(e *ir.Expr) Eval {
 	left, right, holds := b.Value(e.Args[0]), b.Value(e.Args[1]), orderer(e.Args[0].Type, accepted[e.Name])
+	if limit, accept := e.Args[1].Value, accepted[e.Name]; e.Args[1].Op == ir.OpConst && limit.Kind() == value.KindInt && e.Args[0].Type.Integral() {
+		return func() value.Value {
+			if x := left(); !x.IsNull() {
+				return value.Bool(order(x.Int(), limit.Int())&accept != 0)
+			}
+			return value.Null
+		}
+	}
 	return func() value.Value {
 		x, y := left(), right()
 		if x.IsNull() || y.IsNull() {
@@ -83,22 +91,28 @@ func (b *Builder) comparison(e *ir.Expr) Eval {
 	}
 }
 
-// columnTest spares the calls in the commonest condition, a number or a boolean against a constant.
-// It returns nil for any other.
-func (b *Builder) columnTest(e *ir.Expr) Test {
-	if e.Args[1].Op != ir.OpConst || e.Args[1].Value.IsNull() {
+// numberTest spares calls in the commonest conditions, which compare numbers. It returns nil for any other.
+func (b *Builder) numberTest(e *ir.Expr) Test {
+	kind, limit, accept := e.Args[0].Type.Kind, e.Args[1].Value, accepted[e.Name]
+	if kind < types.KindBool || kind > types.KindDouble {
 		return nil
 	}
-	limit, accept := e.Args[1].Value, accepted[e.Name]
-	switch e.Args[0].Type.Kind {
-	case types.KindBool, types.KindInt, types.KindLong:
-		x, limit := b.Value(e.Args[0]), limit.Int()
-		return func() bool { v := x(); return order(v.Int(), limit)&accept != 0 && !v.IsNull() }
-	case types.KindDouble:
-		x, limit := b.Value(e.Args[0]), limit.Float()
-		return func() bool { v := x(); return orderFloats(v.Float(), limit)&accept != 0 && !v.IsNull() }
-	default:
-		return nil
+	left, floats := b.Value(e.Args[0]), kind == types.KindDouble
+	switch constant := e.Args[1].Op == ir.OpConst && !limit.IsNull(); {
+	case constant && floats:
+		return func() bool { x := left(); return orderFloats(x.Float(), limit.Float())&accept != 0 && !x.IsNull() }
+	case constant:
+		return func() bool { x := left(); return order(x.Int(), limit.Int())&accept != 0 && !x.IsNull() }
+	}
+	right := b.Value(e.Args[1])
+	return func() bool {
+		x, y := left(), right()
+		if x.IsNull() || y.IsNull() {
+			return false
+		} else if floats {
+			return orderFloats(x.Float(), y.Float())&accept != 0
+		}
+		return order(x.Int(), y.Int())&accept != 0
 	}
 }
 
@@ -107,6 +121,15 @@ func (b *Builder) columnTest(e *ir.Expr) Test {
 func (b *Builder) between(e *ir.Expr) Eval {
 	args, t, negated := b.All(e.Args), e.Args[0].Type, e.Index == 1
 	bounds := map[byte]outcome{'[': less | equal, ']': less | equal, '(': less, ')': less}
+	if low, high := e.Args[1].Value, e.Args[2].Value; t.Numeric() && e.Args[1].Op == ir.OpConst && e.Args[2].Op == ir.OpConst &&
+		!low.IsNull() && !high.IsNull() && low.Number() <= high.Number() && -1<<53 < low.Number() && high.Number() < 1<<53 {
+		low, high, aboveLow, belowHigh := low.Number(), high.Number(), bounds[e.Name[0]], bounds[e.Name[1]]
+		return func() value.Value {
+			x := args[0]()
+			inside := order(low, x.Number())&aboveLow != 0 && order(x.Number(), high)&belowHigh != 0
+			return value.Bool(inside != negated && !x.IsNull())
+		}
+	}
 	reversed, aboveLow, belowHigh := orderer(t, greater), orderer(t, bounds[e.Name[0]]), orderer(t, bounds[e.Name[1]])
 	return func() value.Value {
 		x, low, high := args[0](), args[1](), args[2]()

@@ -37,6 +37,10 @@ func (b *Builder) shortCircuit(e *ir.Expr) Test {
 		tests[i] = b.Test(arg)
 	}
 	decisive := e.Op == ir.OpOr
+	if len(tests) == 2 && !decisive {
+		first, second := tests[0], tests[1]
+		return func() bool { return first() && second() }
+	}
 	return func() bool {
 		for _, test := range tests {
 			if test() == decisive {

@@ -66,6 +66,7 @@ const (
 	OpGrouping                         // 1 if this level of a rollup leaves key Index out
 	OpPrevious                         // Index is its place in Query.Previous
 	OpPrev                             // Args: result, place; Name is prev, prevtail, prevcount or prevwindow; Source is the stream
+	OpArriving                         // whether the row being given is of the insert stream
 	OpWindowBound                      // Name is window_start or window_end
 )
 

@@ -30,9 +30,10 @@ type TagColumn struct{ From, At int }
 
 // What a tag offers besides its event's columns.
 const (
-	TagTime  = -1 - iota // the event's own time, which is null until the tag is matched
-	TagList              // an array's events
-	TagCount             // how many they are
+	TagTime   = -1 - iota // the event's own time, which is null until the tag is matched
+	TagList               // an array's events
+	TagCount              // how many they are
+	TagSerial             // a number that tells the event from others; for an array, a list of them
 )
 
 // Column returns the place in the tagged row of something about a tag, adding it if it is new.
@@ -48,6 +49,8 @@ func (t *Tagged) Column(tag *Tag, from int) int {
 		field = types.Field{Name: "@time", Type: types.Long}
 	case TagList:
 		field = types.Field{Name: "@list", Type: types.ListOf(tag.Schema.Type)}
+	case TagSerial:
+		field = types.Field{Name: "@serial", Type: types.Any}
 	case TagCount:
 		field = types.Field{Name: "@count", Type: types.Int}
 	default:

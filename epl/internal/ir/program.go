@@ -125,8 +125,10 @@ type Assignment struct {
 
 // Update is `update istream`.
 type Update struct {
-	Filter *Filter
-	Set    []*Assignment
+	Filter   *Filter
+	Set      []*Assignment
+	Priority int64 // the highest goes last
+	Drop     bool  // the event is dropped, not changed
 }
 
 // On is any on statement but select. Delete and update are merges with one clause; set and split have no Store.
@@ -192,9 +194,17 @@ type Level struct {
 	Categories []*Expr
 
 	Start, End *Pattern
-	Now        bool // a partition starts at once; without Start, again whenever one ends
-	Inclusive  bool // the event that starts a partition is part of it
+	Now        bool       // a partition starts at once; without Start, again whenever one ends
+	Inclusive  bool       // the event that starts a partition is part of it
+	Patterned  bool       // Start is written as a pattern, so in an overlapping level it runs only once
+	Replayed   []Replayed // the events of Start's match, which a partition is given as it starts
 	Distinct   []*Expr
+}
+
+// Replayed is a list of events, which Events reads of a match.
+type Replayed struct {
+	Schema *Schema
+	Events *Expr
 }
 
 // The columns of Level.Facts.

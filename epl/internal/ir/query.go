@@ -86,6 +86,7 @@ type Stream struct {
 	Join           string // "" for a comma, inner, left, right or full
 	On             *Expr
 	Prev           bool  // prev or its relatives read the window
+	Queued         bool  // planned: its one window is a queue that only ever loses its oldest row
 	Direct         bool  // planned: its rows are looked up in the store itself, which is not listened to
 	Indexed        *Expr // planned: rows that fail this can find no partner in the join
 }

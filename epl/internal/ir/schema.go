@@ -92,6 +92,21 @@ type Super struct {
 	Columns []int
 }
 
+// Leads reports whether the type's columns are the first of the heir's, so that the heir's events can be read as they are.
+func (s Super) Leads() bool {
+	for i, column := range s.Columns {
+		if column != i {
+			return false
+		}
+	}
+	return true
+}
+
+// Is reports whether the schema's events can be read, as they are, as those of another.
+func (s *Schema) Is(other *Schema) bool {
+	return s == other || slices.ContainsFunc(s.Supers, func(super Super) bool { return super.Schema == other && super.Leads() })
+}
+
 // PropertyOfGroup returns the column that a named group of @Parse fills, or -1.
 // A group's name cannot hold a dot, so an underscore may stand for one.
 func PropertyOfGroup(schema *Schema, group string) int {

@@ -103,6 +103,8 @@ func (x *Index) Remove(id state.ID, rec state.Rec) {
 // Finder is one place where an index is searched.
 type Finder struct {
 	*Index
+	// ByID orders the rows by their ids instead. A table's rows move in its indexes when they are updated.
+	ByID      bool
 	probes    eval.Tuple
 	low, high eval.Eval
 	rest      eval.Test
@@ -130,7 +132,11 @@ func (f *Finder) Find(ids []state.ID, limit int) []state.ID {
 	if !ok {
 		return ids
 	}
-	return f.FindKey(key, ids, limit)
+	from := len(ids)
+	if ids = f.FindKey(key, ids, limit); f.ByID && len(ids) > from+1 {
+		slices.Sort(ids[from:])
+	}
+	return ids
 }
 
 // Probes returns the lookup's key, for a caller that wants to change it and then FindKey.

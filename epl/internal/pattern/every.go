@@ -32,6 +32,7 @@ func (m *Machine) newEvery(n *ir.Node, at site) node {
 	default:
 		e.begun = columnsOf(at.frames.Rows, at.visible)
 		e.copies = m.newSpawner(at.under(e, 0), func(at site) node { return m.build(child, at) })
+		e.copies.keepsOne = true
 	}
 	if n.Distinct != nil {
 		e.seen = m.newSeenKeys(n, at.frames)
@@ -117,7 +118,7 @@ func (m *Machine) newSeenKeys(n *ir.Node, home *frames) *seenKeys {
 		owner = slab.Owner("frame")
 	}
 	s.index = slab.NewIndex("key", owner, fields...)
-	m.piles = append(m.piles, pile{slab, home, s.first, s.dropOldest})
+	m.piles = append(m.piles, pile{slab, home, nonEmpty(s.first), s.dropOldest})
 	return s
 }
 

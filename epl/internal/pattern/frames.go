@@ -108,6 +108,7 @@ type spawner struct {
 	first        state.Ref // in the home frame
 	links        state.Links
 	parentFrame  state.Owner
+	keepsOne     bool // an every's last copy is its future, and cannot be shed
 }
 
 // newSpawner builds the node that build returns, in new frames that inherit the site's visible tags.
@@ -118,9 +119,25 @@ func (m *Machine) newSpawner(at site, build func(site) node) *spawner {
 		s.parentFrame = slab.Owner("parent")
 	}
 	s.begun = columnsOf(s.frames.Rows, at.visible)
-	s.child = build(site{s.frames, at.visible, uplink{parent: s}})
-	m.piles = append(m.piles, pile{slab, s.home, s.first, func(f frame) { s.failed(s.frames.frame(s.first.Get(f.rec)), 0) }})
+	if m.overlaps != nil {
+		m.overlaps.holders = append(m.overlaps.holders, holder{s.home, s.first, s.links, s.frames.Rows, func(_, g frame) { s.failed(g, 0) }})
+	}
+	s.child = build(site{s.frames, at.visible, at.step, uplink{parent: s}})
+	m.piles = append(m.piles, pile{slab, s.home, s.canShed, s.shedOldest})
 	return s
+}
+
+func (s *spawner) canShed(f frame) bool {
+	first := s.first.Get(f.rec)
+	return first != 0 && (!s.keepsOne || s.links.Last(first) != first)
+}
+
+func (s *spawner) shedOldest(f frame) {
+	if oldest := s.frames.frame(s.first.Get(f.rec)); s.keepsOne {
+		s.cancel(f, oldest)
+	} else {
+		s.failed(oldest, 0)
+	}
 }
 
 func (s *spawner) idle(f frame) bool { return s.first.Get(f.rec) == 0 }
@@ -179,8 +196,12 @@ func (s *spawner) failed(g frame, _ int) {
 type pile struct {
 	slab       *state.Slab
 	home       *frames
-	first      state.Ref
+	hasAny     func(frame) bool
 	dropOldest func(frame)
+}
+
+func nonEmpty(first state.Ref) func(frame) bool {
+	return func(f frame) bool { return first.Get(f.rec) != 0 }
 }
 
 // Bytes is the size of what the pattern could shed.
@@ -194,7 +215,7 @@ func (m *Machine) Bytes() (bytes int64) {
 // Shed drops the oldest item of the largest pile, and reports whether there was one.
 func (m *Machine) Shed() bool {
 	for _, p := range slices.SortedStableFunc(slices.Values(m.piles), func(a, b pile) int { return cmp.Compare(b.slab.Bytes(), a.slab.Bytes()) }) {
-		if f, ok := p.home.find(func(f frame) bool { return p.first.Get(f.rec) != 0 }); ok {
+		if f, ok := p.home.find(p.hasAny); ok {
 			p.dropOldest(f)
 			return true
 		}

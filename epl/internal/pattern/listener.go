@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/otelcol-reflex/reflex/epl/internal/eval"
@@ -21,6 +22,7 @@ type Listener struct {
 	begun   columns
 	tag     []ir.TagColumn
 	consume int
+	step    int
 	stays   bool // it stands right under an every, so it goes on waiting after a match
 
 	event  eval.Cursor
@@ -43,7 +45,7 @@ type pending struct {
 
 func (m *Machine) newListener(n *ir.Node, at site) *Listener {
 	fs := at.frames
-	l := &Listener{uplink: at.uplink, Filter: n.Filter, machine: m, frames: fs, status: fs.Byte("waiting"), begun: columnsOf(fs.Rows, at.visible), consume: n.Consume}
+	l := &Listener{uplink: at.uplink, Filter: n.Filter, machine: m, frames: fs, status: fs.Byte("waiting"), begun: columnsOf(fs.Rows, at.visible), consume: n.Consume, step: at.step}
 	if n.Tag != nil {
 		l.tag = n.Tag.Columns
 	}
@@ -109,17 +111,22 @@ func (m *Machine) Fire() {
 			}
 		}
 	}
-	m.pending = m.pending[:0]
+	if m.pending = m.pending[:0]; m.overlaps != nil {
+		m.overlaps.eventDone()
+	}
 }
 
 func (l *Listener) fire(f frame) {
 	m := l.machine.newRow()
 	l.begun.load(f.rec, m)
 	for _, c := range l.tag {
-		if c.From == ir.TagTime {
-			m[c.At] = value.Int(l.machine.clock.Own)
-		} else {
+		switch {
+		case c.From >= 0:
 			m[c.At] = l.event.Live[c.From]
+		case c.From == ir.TagTime:
+			m[c.At] = value.Int(l.machine.clock.Own)
+		default:
+			m[c.At] = l.machine.overlaps.serial()
 		}
 	}
 	if !l.stays {
@@ -130,9 +137,9 @@ func (l *Listener) fire(f frame) {
 }
 
 // orderListeners settles who goes first when one event matches in several places, as in `b=B and not B(…)`.
-// In Esper that is those with conditions before those without.
+// In Esper that is those with conditions before those without, and then those that began to wait first.
 func orderListeners(listeners []*Listener) {
 	slices.SortStableFunc(listeners, func(a, b *Listener) int {
-		return min(1, len(b.Filter.Conditions)) - min(1, len(a.Filter.Conditions))
+		return cmp.Or(min(1, len(b.Filter.Conditions))-min(1, len(a.Filter.Conditions)), a.step-b.step)
 	})
 }

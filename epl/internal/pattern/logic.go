@@ -121,7 +121,10 @@ func (m *Machine) newAnd(n *ir.Node, at site) node {
 		if countPositive(n.Children) > 1 {
 			o.matches = eval.NewRows(fs.Store().NewSlab("matches of and"), m.spec.Source)
 			o.columns, o.links, o.first = columnsOf(o.matches, child.Defines), o.matches.Links("age"), fs.Ref("matches")
-			m.piles = append(m.piles, pile{o.matches.Slab, fs, o.first, o.dropOldest})
+			m.piles = append(m.piles, pile{o.matches.Slab, fs, nonEmpty(o.first), o.dropOldest})
+			if m.overlaps != nil {
+				m.overlaps.holders = append(m.overlaps.holders, holder{fs, o.first, o.links, o.matches, o.drop})
+			}
 		}
 		a.children, a.operands, a.onlyNots = append(a.children, m.build(child, at.under(a, i))), append(a.operands, o), false
 	}
@@ -139,8 +142,12 @@ func countPositive(children []*ir.Node) (n int) {
 
 func (o *operand) dropOldest(f frame) {
 	id := o.first.Get(f.rec)
-	o.links.Remove(o.first.At(f.rec), id, o.matches.At(id))
-	o.matches.Free(id)
+	o.drop(f, frame{id, o.matches.At(id)})
+}
+
+func (o *operand) drop(f, match frame) {
+	o.links.Remove(o.first.At(f.rec), match.id, match.rec)
+	o.matches.Free(match.id)
 }
 
 func (a *and) start(f frame) {

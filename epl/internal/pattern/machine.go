@@ -43,6 +43,8 @@ type Machine struct {
 	Listeners []*Listener
 	// AfterTimer, if set, is called when a timer has run.
 	AfterTimer func()
+	// Later runs a function once the timers of this instant have all fired.
+	Later func(func())
 
 	spec    *ir.Pattern
 	scope   *state.Scope
@@ -51,19 +53,23 @@ type Machine struct {
 	running state.Byte
 	onMatch func(row []value.Value)
 
-	match   eval.Cursor   // the match that a guard or an every-distinct is looking at
-	builder *eval.Builder // reads it
-	rows    [][]value.Value
-	depth   int
-	pending []pending
-	inEvent bool
-	piles   []pile
+	match    eval.Cursor   // the match that a guard or an every-distinct is looking at
+	builder  *eval.Builder // reads it
+	rows     [][]value.Value
+	depth    int
+	pending  []pending
+	inEvent  bool
+	piles    []pile
+	overlaps *overlaps // nil unless an annotation asks
 }
 
 // New builds a pattern. The row that onMatch is given is valid during the call, which must not stop the machine.
 func New(spec *ir.Pattern, scope *state.Scope, b *eval.Builder, onMatch func(row []value.Value)) *Machine {
 	m := &Machine{spec: spec, scope: scope, clock: b.Clock, onMatch: onMatch, running: scope.Byte("pattern running")}
 	m.builder = b.With(spec.Source, &m.match)
+	if spec.Discard || spec.Suppress {
+		m.overlaps = newOverlaps(m)
+	}
 	m.root = m.build(spec.Root, site{frames: m.newFrames(scope.Slab, nil), uplink: uplink{parent: top{m}}})
 	orderListeners(m.Listeners)
 	return m
@@ -73,13 +79,16 @@ func New(spec *ir.Pattern, scope *state.Scope, b *eval.Builder, onMatch func(row
 type site struct {
 	frames  *frames
 	visible []*ir.Tag
+	step    int // how many arrows come before it
 	uplink
 }
 
-func (s site) under(p parent, place int) site { return site{s.frames, s.visible, uplink{p, place}} }
+func (s site) under(p parent, place int) site {
+	return site{s.frames, s.visible, s.step, uplink{p, place}}
+}
 
 func (s site) seeing(tags []*ir.Tag) site {
-	s.visible = slices.Concat(s.visible, tags)
+	s.visible, s.step = slices.Concat(s.visible, tags), s.step+1
 	return s
 }
 
@@ -112,7 +121,9 @@ func (t top) matched(f frame, _ int, m []value.Value, done bool) {
 	if done {
 		t.running.Set(f.rec, 0)
 	}
-	t.onMatch(m)
+	if t.overlaps == nil || t.overlaps.admit(m) {
+		t.onMatch(m)
+	}
 }
 
 func (t top) failed(f frame, _ int) { t.running.Set(f.rec, 0) }
@@ -136,7 +147,11 @@ func (m *Machine) Stop() {
 func (m *Machine) Running() bool { return m.running.Get(m.scope.Rec) != 0 }
 
 // Abandon forgets the event in hand, after a failure.
-func (m *Machine) Abandon() { m.pending, m.depth = m.pending[:0], 0 }
+func (m *Machine) Abandon() {
+	if m.pending, m.depth = m.pending[:0], 0; m.overlaps != nil {
+		clear(m.overlaps.used)
+	}
+}
 
 // newRow returns an empty match, which is valid until the matching call of dropRow.
 func (m *Machine) newRow() []value.Value {

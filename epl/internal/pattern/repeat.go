@@ -29,11 +29,12 @@ const (
 
 // array collects one tag's events.
 type array struct {
-	tag             *ir.Tag
-	list, count     *state.Field // nil if nothing reads them
-	listAt, countAt int
-	from            map[int]int // the place in a match of each thing about the item
-	row             []value.Value
+	tag                        *ir.Tag
+	list, count                *state.Field // nil if nothing reads them
+	serials                    *state.Field
+	listAt, countAt, serialsAt int
+	from                       map[int]int // the place in a match of each thing about the item
+	row                        []value.Value
 }
 
 func (m *Machine) newRepeat(n *ir.Node, at site) node {
@@ -66,9 +67,12 @@ func newArray(tag *ir.Tag, fs *frames) *array {
 		a.from[c.From] = c.At
 	}
 	for _, c := range tag.Columns {
-		if c.From == ir.TagList {
+		switch c.From {
+		case ir.TagList:
 			a.list, a.listAt = fs.Field("collected", types.Any), c.At
-		} else {
+		case ir.TagSerial:
+			a.serials, a.serialsAt = fs.Column(c.At), c.At // where overlaps looks for it
+		default:
 			a.count, a.countAt = fs.Field("collected", types.Int), c.At
 		}
 	}
@@ -76,7 +80,12 @@ func newArray(tag *ir.Tag, fs *frames) *array {
 }
 
 func (a *array) collect(rec state.Rec, m []value.Value) {
-	if a.tag.Item.Array {
+	if a.serials != nil {
+		a.serials.Append(rec, m[a.from[ir.TagSerial]])
+	}
+	if a.list == nil && a.count == nil {
+		return
+	} else if a.tag.Item.Array {
 		for _, row := range m[a.from[ir.TagList]].Items() {
 			a.add(rec, row)
 		}
@@ -99,17 +108,13 @@ func (a *array) add(rec state.Rec, row value.Value) {
 
 // take moves what was collected into a match, which may be nil.
 func (a *array) take(rec state.Rec, m []value.Value) {
-	if a.list != nil {
-		if m != nil {
-			m[a.listAt] = a.list.Get(rec).Clone()
+	for _, c := range [...]column{{a.listAt, a.list}, {a.countAt, a.count}, {a.serialsAt, a.serials}} {
+		if c.field == nil {
+			continue
+		} else if m != nil {
+			m[c.at] = c.field.Get(rec).Clone()
 		}
-		a.list.Set(rec, value.Null)
-	}
-	if a.count != nil {
-		if m != nil {
-			m[a.countAt] = a.count.Get(rec)
-		}
-		a.count.Set(rec, value.Null)
+		c.field.Set(rec, value.Null)
 	}
 }
 

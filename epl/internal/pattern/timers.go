@@ -192,10 +192,7 @@ func (g *guard) matched(f frame, _ int, m []value.Value, done bool) {
 		return
 	}
 	if g.limit != nil {
-		if *g.left.At(f.rec)--; g.left.Get(f.rec) == 0 {
-			g.child.stop(f)
-			done = true
-		}
+		*g.left.At(f.rec)-- // as in Esper, it is the match after the last that ends the guard
 	}
 	if done {
 		g.end(f)

@@ -12,6 +12,7 @@ func (p planner) query(q *ir.Query, mayFold bool) {
 		if stream.Derived != nil {
 			p.query(stream.Derived, true)
 		}
+		stream.Queued = p.queued(stream)
 	}
 	if len(q.Streams) > 1 {
 		p.join(q)
@@ -34,6 +35,11 @@ func (p planner) filterEarly(q *ir.Query, stream *ir.Stream) {
 	}
 	early, rest := partition(ir.Conjuncts(q.Where), func(e *ir.Expr) bool { return e.Only(stream.Source) })
 	stream.Filter.Conditions, q.Where = append(stream.Filter.Conditions, early...), ir.And(rest)
+}
+
+func (p planner) queued(stream *ir.Stream) bool {
+	return p.may(RowsInTurn) && len(stream.Windows) == 1 && stream.GroupWin == nil && !stream.Prev &&
+		slices.Contains([]string{"time", "ext_timed", "length", "keepall"}, stream.Windows[0].Name)
 }
 
 func leavesInTurn(q *ir.Query) bool {
@@ -72,7 +78,7 @@ func (p planner) subquery(sub *ir.Subquery) {
 	if stream.Derived != nil {
 		p.query(stream.Derived, true)
 	}
-	if p.keepAggregates(sub) {
+	if stream.Queued = p.queued(stream); p.keepAggregates(sub) {
 		return
 	}
 	if stream.Direct = store != nil; store == nil && len(stream.Windows) == 0 {

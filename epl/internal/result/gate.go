@@ -74,7 +74,7 @@ func (g *gate) consider(h hit, removed bool) {
 		p = g.byEvent
 		g.visit(h.tuple, removed)
 	}
-	if g.current = h.group; g.previous != nil && !removed && (!g.query.PerGroup || *marks&wasEntered != 0) {
+	if g.current, g.givingOld = h.group, false; g.previous != nil && !removed && (!g.query.PerGroup || *marks&wasEntered != 0) {
 		g.shiftPrevious(h.group)
 		*marks &^= wasEntered
 	}

@@ -19,12 +19,13 @@ type group struct {
 // groups is a record for each key, holding its aggregates. One lives while it has rows, or a pin holds it.
 type groups struct {
 	*state.Slab
-	scope *state.Scope
-	owner state.Owner
-	index *state.Index // nil if there is no key
-	links state.Links
-	first state.Ref
-	rows  state.Int
+	scope  *state.Scope
+	owner  state.Owner
+	index  *state.Index // nil if there is no key
+	links  state.Links
+	first  state.Ref
+	rows   state.Int
+	listed bool // the groups are in a list; else nothing but their rows can reach them
 
 	key    eval.Tuple
 	keys   []*state.Field
@@ -40,7 +41,7 @@ type groups struct {
 	forgets []func(group)
 }
 
-func newGroups(keys []*ir.Expr, levels [][]bool, aggregates []*ir.Aggregate, leaving aggregate.Leaving, scope *state.Scope, b *eval.Builder) *groups {
+func newGroups(keys []*ir.Expr, levels [][]bool, aggregates []*ir.Aggregate, options aggregate.Options, scope *state.Scope, b *eval.Builder) *groups {
 	slab := scope.Store().NewSlab("groups")
 	g := &groups{Slab: slab, scope: scope, owner: scope.Owning(slab), first: scope.Ref("groups"), key: b.Tuple(keys), levels: levels}
 	for _, key := range keys {
@@ -53,15 +54,29 @@ func newGroups(keys []*ir.Expr, levels [][]bool, aggregates []*ir.Aggregate, lea
 		g.index = slab.NewIndex("key", g.owner, g.keys...)
 	}
 	g.rows, g.aggregators = slab.Int("rows"), map[*ir.Aggregate]aggregate.Aggregator{}
-	built := make([]aggregate.Aggregator, len(aggregates))
-	for i, a := range aggregates {
-		built[i] = aggregate.New(a, slab, leaving, b)
-		g.aggregators[a] = built[i]
+	var fed []*ir.Aggregate
+	var built []aggregate.Aggregator
+	for _, a := range aggregates {
+		if g.aggregators[a] = (rowCount{rows: g.rows}); a.Name != "count" || len(a.Args) > 0 || a.Filter != nil {
+			g.aggregators[a] = aggregate.New(a, slab, options, b)
+			fed, built = append(fed, a), append(built, g.aggregators[a])
+		}
 	}
-	g.feed, g.links = aggregate.NewFeed(aggregates, built, leaving), slab.Links("age")
+	if g.listed = !options.Drained || g.index == nil; g.listed {
+		g.links = slab.Links("age")
+	}
+	g.feed = aggregate.NewFeed(fed, built, options.Leaving)
 	g.inputs = b.All(g.feed.Inputs)
 	return g
 }
+
+// rowCount is count(*), which the group knows already.
+type rowCount struct {
+	aggregate.Aggregator
+	rows state.Int
+}
+
+func (c rowCount) Value(rec state.Rec) value.Value { return value.Int(c.rows.Get(rec)) }
 
 func (g *groups) group(id state.ID) group { return group{id, g.At(id)} }
 
@@ -106,7 +121,7 @@ func (g *groups) open(key []value.Value) (found group) {
 		found.id, found.rec = g.Alloc()
 		g.owner.Set(found.rec, g.scope.ID)
 	}
-	if added {
+	if added && g.listed {
 		g.links.Append(g.first.At(g.scope.Rec), found.id, found.rec)
 	}
 	return found
@@ -142,14 +157,16 @@ func (g *groups) tidy(it group) {
 }
 
 func (g *groups) forget(it group) {
-	if !g.links.Linked(it.rec) {
+	if g.listed && !g.links.Linked(it.rec) {
 		return
+	} else if g.listed {
+		g.links.Remove(g.first.At(g.scope.Rec), it.id, it.rec)
 	}
 	for _, forget := range g.forgets {
 		forget(it)
 	}
 	g.feed.Clear(it.rec)
-	if g.links.Remove(g.first.At(g.scope.Rec), it.id, it.rec); g.index != nil {
+	if g.index != nil {
 		g.index.Remove(it.id, it.rec)
 	}
 	g.Free(it.id)
@@ -181,9 +198,16 @@ func (g *groups) clear() {
 // Leaving then needs no hashing and none of the row's columns, and undoes exactly what entering did,
 // even if a variable or the clock has moved since.
 type memo struct {
-	rows   *state.Slab
-	group  state.Ref
-	inputs []memoInput
+	rows     *state.Slab
+	group    state.Ref
+	inputs   []memoInput
+	receipts []memoReceipt
+	warmth   int64
+}
+
+type memoReceipt struct {
+	field   state.Ref
+	receipt *value.Value
 }
 
 type memoInput struct {
@@ -195,6 +219,9 @@ type memoInput struct {
 func newMemo(rows *state.Slab, feed *aggregate.Feed) *memo {
 	m := &memo{rows: rows, group: rows.Ref("group")}
 	var saved []*ir.Expr
+	for _, receipt := range feed.Receipts() {
+		m.receipts = append(m.receipts, memoReceipt{rows.Ref("receipt"), receipt})
+	}
 	for i, e := range feed.Inputs {
 		if !feed.ToLeave[i] {
 			continue
@@ -213,6 +240,9 @@ func newMemo(rows *state.Slab, feed *aggregate.Feed) *memo {
 func (m *memo) save(row, group state.ID) {
 	rec := m.rows.At(row)
 	m.group.Set(rec, group)
+	for _, r := range m.receipts {
+		r.field.Set(rec, state.ID(r.receipt.Int()))
+	}
 	for i := range m.inputs {
 		if in := &m.inputs[i]; !in.shared {
 			in.field.Set(rec, *in.input)
@@ -226,5 +256,17 @@ func (m *memo) load(row state.ID) state.ID {
 	for i := range m.inputs {
 		*m.inputs[i].input = m.inputs[i].field.Get(rec)
 	}
+	for _, r := range m.receipts {
+		*r.receipt = value.Int(int64(r.field.Get(rec)))
+	}
 	return m.group.Get(rec)
+}
+
+// warm reads the groups of rows that are about to leave, so that their cache misses overlap.
+func (m *memo) warm(rows []state.ID, g *groups) {
+	for _, row := range rows {
+		if id := m.group.Get(m.rows.At(row)); id != 0 {
+			m.warmth += g.rows.Get(g.At(id))
+		}
+	}
 }

@@ -50,13 +50,13 @@ func newPacer(r *Result, spec *ir.Output) *pacer {
 	return p
 }
 
-func (p *pacer) open(inContext bool) {
+func (p *pacer) open() {
 	if p.after != nil {
 		until, _ := p.after(p.Builder.Clock.Now)
 		p.mutedUntil.Set(p.Scope.Rec, until)
 	}
-	if p.schedule != nil && inContext {
-		p.schedule.start()
+	if p.schedule != nil && p.schedule.counters != nil {
+		p.schedule.counters.fields[ir.LastOutputTime].Set(p.Scope.Rec, p.Builder.Clock.Now)
 	}
 }
 
@@ -86,6 +86,19 @@ func (p *pacer) hold(it group, values []value.Value, removed bool) {
 		p.held.add(it, values, removed)
 	case p.schedule == nil || p.shown.Get(p.Scope.Rec) == 0:
 		p.out.add(values, removed)
+	}
+}
+
+// repeatLast is for `output all` with a row for each event: as in Esper, a group that loses rows repeats its last.
+func (p *pacer) repeatLast() {
+	if p.spec.Mode != "all" || !p.keyed {
+		return
+	}
+	for _, h := range p.left {
+		if marks := p.marks.At(h.group.rec); *marks&wasGiven == 0 {
+			*marks, p.current = *marks|wasGiven, h.group
+			p.offer(p.byGroup, h.group, false)
+		}
 	}
 }
 
@@ -128,14 +141,14 @@ func (p *pacer) release() {
 
 // addGroup gives a group's row as it is now.
 func (p *pacer) addGroup(it group, removed bool) {
-	if p.current = it; eval.Holds(p.byGroup.having) && (!p.dropsEmpty || p.groups.rows.Get(it.rec) > 0) {
+	if p.current, p.givingOld = it, removed; eval.Holds(p.byGroup.having) && (!p.dropsEmpty || p.groups.rows.Get(it.rec) > 0) {
 		p.out.add(p.byGroup.columns.Values(), removed)
 	}
 }
 
 func (p *pacer) snapshot() {
 	g := p.groups
-	switch {
+	switch p.givingOld = false; {
 	case p.query.PerGroup && !p.keyed:
 		p.addGroup(g.open(nil), false)
 	case p.query.PerGroup:

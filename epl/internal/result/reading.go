@@ -45,6 +45,8 @@ func (r *Result) supply(b *eval.Builder, e *ir.Expr) eval.Eval {
 			}
 			return value.Int(1)
 		}
+	case ir.OpArriving:
+		return func() value.Value { return value.Bool(!r.givingOld) }
 	case ir.OpPrevious:
 		return func() value.Value { return r.previous[e.Index].shown.Get(r.current.rec) }
 	default:
@@ -77,6 +79,9 @@ func (r *Result) aggregateOf(a *ir.Aggregate, b *eval.Builder) eval.Eval {
 		return nil
 	}
 	aggregator := r.groups.aggregators[a]
+	if count, ok := aggregator.(rowCount); ok {
+		return func() value.Value { return count.Value(r.current.rec) }
+	}
 	return func() value.Value { return aggregator.Value(r.current.rec) }
 }
 
@@ -176,7 +181,7 @@ func (r *Result) Test(e *ir.Expr) eval.Test {
 // OverList compiles an aggregate of the items of a list.
 func OverList(a *ir.Aggregate, store *state.Store, b *eval.Builder, arena *value.Arena) eval.Eval {
 	slab := store.NewSlab("measures")
-	aggregator := aggregate.New(a, slab, aggregate.Never, b)
+	aggregator := aggregate.New(a, slab, aggregate.Options{}, b)
 	feed := aggregate.NewFeed([]*ir.Aggregate{a}, []aggregate.Aggregator{aggregator}, aggregate.Never)
 	list, item, inputs := b.Value(a.Over), b.Param(a.Item), b.All(feed.Inputs)
 	return func() value.Value {

@@ -29,6 +29,8 @@ type Site struct {
 	Leaving aggregate.Leaving
 	// Memo, if not nil, is the slab of the one stream's rows, in which the query may keep fields.
 	Memo *state.Slab
+	// Clears is set if Close may be called while the windows hold rows, although the scope has one partition.
+	Clears bool
 	// Current lists the tuples that the windows hold.
 	Current func() []state.ID
 	// Assign compiles the assignments of an output clause.
@@ -58,6 +60,7 @@ type Result struct {
 	entered, left  []hit
 	tracksEvents   bool
 	dropsEmpty     bool
+	givingOld      bool
 	out            outlet
 	pacer          *pacer
 	alerts         *alerts
@@ -116,13 +119,15 @@ func (r *Result) buildGroups() {
 	var own []*ir.Aggregate
 	for _, a := range q.Aggregates {
 		if a.Local {
-			r.locals = append(r.locals, newGroups(a.LocalKeys, nil, []*ir.Aggregate{a}, r.Leaving, r.Scope, r.Builder))
+			r.locals = append(r.locals, newGroups(a.LocalKeys, nil, []*ir.Aggregate{a}, aggregate.Options{Leaving: r.Leaving}, r.Scope, r.Builder))
 		} else {
 			own = append(own, a)
 		}
 	}
-	r.groups = newGroups(q.GroupBy, q.Levels, own, r.Leaving, r.Scope, r.Builder)
-	if r.marks = r.groups.Byte("marks"); r.Memo != nil && r.Leaving != aggregate.Never && UsesMemo(q) {
+	remembers := r.Memo != nil && r.Leaving != aggregate.Never && UsesMemo(q)
+	drained := remembers && r.Scope.Single() && q.Output == nil && q.Alert == nil && !r.Clears
+	r.groups = newGroups(q.GroupBy, q.Levels, own, aggregate.Options{Leaving: r.Leaving, Drained: drained}, r.Scope, r.Builder)
+	if r.marks = r.groups.Byte("marks"); remembers {
 		r.memo = newMemo(r.Memo, r.groups.feed)
 	}
 }
@@ -158,6 +163,9 @@ func (r *Result) apply(added, removed []state.ID) {
 	width := len(r.Cursors)
 	for ; len(added) > 0; added = added[width:] {
 		r.enter(added[:width])
+	}
+	if r.memo != nil && len(removed) > 1 {
+		r.memo.warm(removed[:min(len(removed), 32)], r.groups)
 	}
 	for ; len(removed) > 0; removed = removed[width:] {
 		r.leave(removed[:width])
@@ -268,6 +276,9 @@ func (r *Result) give() {
 		for i := 0; r.query.Removals && i < len(r.left); i++ {
 			r.giveEvent(r.left[i], true)
 		}
+		if r.pacer != nil {
+			r.pacer.repeatLast()
+		}
 	}
 	if r.pacer != nil {
 		r.pacer.changed(r.added, r.removed)
@@ -293,7 +304,7 @@ func (r *Result) giveEvent(h hit, removed bool) {
 }
 
 func (r *Result) offer(p *projection, it group, removed bool) {
-	switch {
+	switch r.givingOld = removed; {
 	case p.having != nil && !p.having():
 	case r.pacer != nil:
 		r.pacer.hold(it, p.columns.Values(), removed)
@@ -333,9 +344,9 @@ func (r *Result) Once(tuples []state.ID) {
 }
 
 // Open readies a new partition.
-func (r *Result) Open(inContext bool) {
+func (r *Result) Open() {
 	if r.pacer != nil {
-		r.pacer.open(inContext)
+		r.pacer.open()
 	}
 }
 

@@ -148,10 +148,10 @@ func (s *schedule) terminate() {
 	s.release()
 }
 
-// Recheck tests `output when` again at the next instant, as a variable that it reads has changed.
+// Recheck tests `output when` again when the clock next moves, as a variable that it reads has changed.
 func (r *Result) Recheck() {
 	if p := r.pacer; p != nil && p.schedule != nil && p.spec.When != nil && !p.schedule.timer.IsSet(r.Scope.Rec) {
 		now := r.Builder.Clock.Now
-		p.schedule.timer.Set(r.Scope.ID, r.Scope.Rec, now, now+1)
+		p.schedule.timer.Set(r.Scope.ID, r.Scope.Rec, now, now)
 	}
 }

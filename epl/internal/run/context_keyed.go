@@ -48,7 +48,7 @@ func (k *keyed) release()    { k.index.Remove(k.ID, k.Rec) }
 func (k *keyed) route(ev *event, own, rest []*input) {
 	var t *keyedType
 	for _, candidate := range k.types {
-		if candidate.Filter.Schema == ev.schema {
+		if ev.schema.Is(candidate.Filter.Schema) {
 			t = candidate
 		}
 	}
@@ -145,7 +145,7 @@ func (c *categories) deactivate() {}
 func (c *categories) release()    {}
 
 func (c *categories) route(ev *event, own, rest []*input) {
-	sorted := ev.schema == c.spec.From.Schema
+	sorted := ev.schema.Is(c.spec.From.Schema)
 	if c.event.Live = ev.values; len(rest) == 0 || sorted && (len(own) == 0 || !eval.Holds(c.rest)) {
 		return
 	}

@@ -20,6 +20,7 @@ type timed struct {
 	start, end    *pattern.Machine
 	starts, ends  [][]value.Value // matches not yet acted on
 	match         eval.Cursor
+	replay        *replay
 	distinct      eval.Tuple
 	distinctKeys  []*state.Field
 	distinctIndex *state.Index
@@ -38,6 +39,7 @@ func newTimed(l *level) *timed {
 	if spec := l.spec.Start; spec != nil {
 		t.start = s.buildPattern(spec, l.Parent, s.builder, l.newReader(starting), func(row []value.Value) { t.starts = append(t.starts, arena.KeepAll(row)) })
 		t.start.AfterTimer, t.startsAt = func() { t.openStarted(nil, nil) }, dueTime(spec.Root, s.builder)
+		t.replay = newReplay(l)
 		t.indexPartitions()
 	}
 	if spec := l.spec.End; spec != nil {
@@ -171,11 +173,15 @@ func (t *timed) openStarted(ev *event, rest []*input) {
 		t.start.Stop()
 	}
 	for _, tags := range rows {
-		if t.open(tags) && ev != nil && t.spec.Inclusive {
+		switch {
+		case !t.open(tags):
+		case t.replay != nil:
+			t.replay.run(tags)
+		case ev != nil && t.spec.Inclusive:
 			t.descend(ev, rest)
 		}
 	}
-	if t.spec.Kind == ir.Overlap || t.first.Get(t.Parent.Rec) == 0 {
+	if t.spec.Kind == ir.Overlap && !t.spec.Patterned || t.spec.Kind == ir.Spanning && t.first.Get(t.Parent.Rec) == 0 {
 		t.await()
 	}
 }
@@ -195,8 +201,6 @@ func (t *timed) closeIfEnded(again bool) bool {
 		above.dropIfIdle()
 	case t.start == nil:
 		t.open(nil)
-	case t.underWay():
-		t.open(nil)
 	default:
 		t.await()
 	}
@@ -209,6 +213,9 @@ func (t *timed) route(ev *event, own, rest []*input) {
 		n++
 	}
 	starts, ends := own[:n], own[n:]
+	if t.spec.Patterned && !t.start.Running() {
+		starts = nil // a pattern does not see the event that lets it begin
+	}
 	if len(ends)+len(rest) > 0 {
 		for _, id := range t.candidates(ev, ends, rest) {
 			t.Enter(id)

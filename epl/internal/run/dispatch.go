@@ -52,12 +52,14 @@ type eventType struct {
 	schema  *ir.Schema
 	inputs  []*input
 	filters *filter.Index
-	updates []func([]value.Value)
+	updates []update
+	distant []ir.Super // the types that it inherits from whose columns do not lead its own
 	matched []*input
 	watcher func(values []value.Value, own int64)
 }
 
 func (t *eventType) index(e *Engine) {
+	t.inherit(e)
 	slices.SortStableFunc(t.inputs, func(a, b *input) int {
 		return cmp.Or(cmp.Compare(a.reader.unit.order, b.reader.unit.order), slices.Compare(a.reader.order[:], b.reader.order[:]))
 	})
@@ -66,6 +68,22 @@ func (t *eventType) index(e *Engine) {
 		filters[i] = filter.Filter{Source: in.filter.Source, Conditions: in.filter.Static}
 	}
 	t.filters = filter.New(filters, e.builder, filter.Options{Index: e.program.IndexFilters, Scan: e.program.ShareScans})
+}
+
+// inherit takes on the readers and updates of the types that it inherits from, so that they see its events in their turn.
+func (t *eventType) inherit(e *Engine) {
+	for _, super := range t.schema.Supers {
+		if !super.Leads() {
+			t.distant = append(t.distant, super)
+			continue
+		}
+		from := e.types[super.Schema.Index]
+		t.inputs = append(t.inputs, slices.DeleteFunc(slices.Clone(from.inputs), func(in *input) bool { return in.filter.Schema != super.Schema })...)
+		t.updates = append(t.updates, slices.DeleteFunc(slices.Clone(from.updates), func(u update) bool { return u.spec.Update.Filter.Schema != super.Schema })...)
+	}
+	slices.SortFunc(t.updates, func(a, b update) int {
+		return cmp.Or(cmp.Compare(a.spec.Update.Priority, b.spec.Update.Priority), cmp.Compare(a.spec.Index, b.spec.Index))
+	})
 }
 
 func (r *reader) listen(f *ir.Filter, take func(*event)) *input {
@@ -173,7 +191,9 @@ func (e *Engine) dispatch(ev *event) {
 	if t.updates != nil && ev.row == 0 {
 		ev.values = e.arena.KeepAll(ev.values)
 		for _, update := range t.updates {
-			update(ev.values)
+			if !update.apply(ev.values) {
+				return
+			}
 		}
 	}
 	if ev.inserting {
@@ -189,7 +209,7 @@ func (e *Engine) dispatch(ev *event) {
 	if len(e.unsettled) > 0 && !ev.more {
 		e.settle()
 	}
-	for _, super := range ev.schema.Supers {
+	for _, super := range t.distant {
 		e.dispatchAs(super, ev)
 	}
 }
@@ -221,9 +241,8 @@ func (e *Engine) dispatchAs(super ir.Super, ev *event) {
 	if t.watcher != nil {
 		t.watcher(values, ev.own)
 	}
-	if passed := t.filters.Match(values); len(passed) > 0 {
-		t.deliver(&event{schema: super.Schema, values: values, own: ev.own}, passed)
-	}
+	own := slices.DeleteFunc(slices.Clone(t.filters.Match(values)), func(i int32) bool { return t.inputs[i].filter.Schema != super.Schema })
+	t.deliver(&event{schema: super.Schema, values: values, own: ev.own}, own)
 }
 
 // settle completes a named window's change for the readers that have seen some of its rows.
@@ -258,7 +277,7 @@ func feed(ev *event, inputs []*input) {
 		}
 		switch e := r.unit.engine; {
 		case r.settle == nil || r.unsettled:
-		case ev.row == 0 || r.unit.levels != nil:
+		case r.unit.settlesAtOnce(ev):
 			r.settle()
 		default:
 			r.unsettled, e.unsettled = true, append(e.unsettled, r)

@@ -78,8 +78,10 @@ type join struct {
 	streams  []*indexed
 	routes   [][]*step
 	removals bool
-	process  func(added, removed []state.ID, forced bool)
-	once     func(tuples []state.ID) // instead, for a unidirectional join
+	// triggered is set for `on … select`, whose aggregates give a row even if it finds nothing.
+	triggered bool
+	process   func(added, removed []state.ID, forced bool)
+	once      func(tuples []state.ID) // instead, for a unidirectional join
 
 	tuple          []state.ID
 	found          *[]state.ID
@@ -97,11 +99,11 @@ type step struct {
 }
 
 func (s *statement) buildJoin(q *ir.Query, r *reader, sink func(*result.Row), intoTable, removals bool) *result.Result {
-	j := &join{tuple: make([]state.ID, len(q.Streams)), taken: make([]map[state.ID]bool, len(q.Streams)), removals: removals}
+	j := &join{tuple: make([]state.ID, len(q.Streams)), taken: make([]map[state.ID]bool, len(q.Streams)), removals: removals, triggered: q.Triggered}
 	var streams []*stream
 	for _, spec := range q.Streams {
 		x := s.newIndexed(spec)
-		j.streams, streams, x.afterTimer = append(j.streams, x), append(streams, x.stream), j.settle
+		j.streams, streams, x.afterTimer = append(j.streams, x), append(streams, x.stream), s.unit.afterTimers(j.settle)
 	}
 	trigger, leaving := q.Unidirectional(), aggregate.AnyOrder
 	if trigger >= 0 || !slices.ContainsFunc(streams, func(st *stream) bool { return !st.spec.Direct && st.leaving(false) != aggregate.Never }) {
@@ -163,18 +165,16 @@ func (j *join) settle() {
 	if j.removals && j.once == nil {
 		j.joinChanged(&j.removed, func(x *indexed) []state.ID { return x.stack.Old })
 	}
-	forced := false
 	for _, x := range j.streams {
 		if !x.spec.Direct && x.stack.Changed() {
 			x.add(x.stack.New)
 			x.remove(x.stack.Old)
-			forced = forced || x.stack.Forced
 		}
 	}
 	if j.once != nil {
 		j.joinTriggers()
-	} else if j.joinChanged(&j.added, func(x *indexed) []state.ID { return x.stack.New }); len(j.added)+len(j.removed) > 0 || forced {
-		j.process(j.added, j.removed, forced)
+	} else if j.joinChanged(&j.added, func(x *indexed) []state.ID { return x.stack.New }); len(j.added)+len(j.removed) > 0 {
+		j.process(j.added, j.removed, false)
 	}
 	for _, x := range j.streams {
 		if !x.spec.Direct {
@@ -188,8 +188,9 @@ func (j *join) joinTriggers() {
 		for k := 0; x.spec.Unidirectional && k < len(x.stack.New); k++ {
 			j.added = j.added[:0]
 			j.found = &j.added
-			j.joinRow(i, x.stack.New[k])
-			j.once(j.added)
+			if j.joinRow(i, x.stack.New[k]); len(j.added) > 0 || j.triggered {
+				j.once(j.added)
+			}
 		}
 	}
 }

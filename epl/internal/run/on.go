@@ -107,7 +107,10 @@ func (o *on) run(trigger []value.Value) {
 		o.apply(0)
 		return
 	}
-	if o.found = o.finder.Find(o.found[:0], lookup.All); len(o.found) == 0 {
+	if o.found = o.found[:0]; !o.clauses[0].Always { // `merge W insert …` looks at no row
+		o.found = o.finder.Find(o.found, lookup.All)
+	}
+	if len(o.found) == 0 {
 		o.apply(0)
 	}
 	for _, id := range o.found {

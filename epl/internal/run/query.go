@@ -18,7 +18,7 @@ func (s *statement) buildQuery(q *ir.Query, r *reader, sink func(*result.Row)) *
 	}
 	// With a memo, a row that leaves is read again only if a row is given for it.
 	rereads := !q.PerGroup && (q.Removals || q.Output != nil) || q.Grouped() && !result.UsesMemo(q) || into
-	st := s.newStream(q.Streams[0], streamNeeds{columns: rereads && len(q.Streams[0].Windows) > 0, removals: removals, folded: q.Folded})
+	st := s.newStream(q.Streams[0], streamNeeds{columns: rereads && len(q.Streams[0].Windows) > 0, removals: removals, folded: q.Folded, filtered: q.Where != nil})
 	site := s.site([]*stream{st}, st.leaving(q.InTurn), sink)
 	if site.Current = func() []state.ID { return nil }; st.stack != nil {
 		site.Memo = st.rows.Slab
@@ -62,7 +62,7 @@ func (s *statement) newResult(q *ir.Query, site result.Site, intoTable bool) (*r
 	res := result.New(q, site)
 	s.results = append(s.results, res)
 	s.add(operator{
-		open: func() { res.Open(s.unit.levels != nil) }, terminate: res.Terminate, close: res.Close,
+		open: res.Open, terminate: res.Terminate, close: res.Close,
 		bytes: res.Bytes, shed: res.Shed, abandon: res.Abandon,
 	})
 	if q.Output != nil {

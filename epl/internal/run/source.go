@@ -87,6 +87,7 @@ func expand(levels []*ir.Contained, b *eval.Builder, inner func(*eval.Builder, *
 
 func (s *statement) buildPattern(spec *ir.Pattern, scope *state.Scope, b *eval.Builder, r *reader, onMatch func([]value.Value)) *pattern.Machine {
 	machine := pattern.New(spec, scope, b, onMatch)
+	machine.Later = func(work func()) { s.unit.later = append(s.unit.later, work) }
 	for _, listener := range machine.Listeners {
 		r.listen(listener.Filter, func(ev *event) { listener.Take(ev.values) })
 	}

@@ -211,6 +211,12 @@ func (s *statement) assigner(set []*ir.Assignment, b *eval.Builder, setColumn fu
 	}
 }
 
+// update is `update istream`. apply changes an event in place, and reports whether it goes on.
+type update struct {
+	spec  *ir.Statement
+	apply func([]value.Value) bool
+}
+
 func (s *statement) buildUpdate() {
 	spec, e, event := s.spec.Update, s.unit.engine, &eval.Cursor{}
 	b := s.builder.With(spec.Filter.Source, event)
@@ -220,12 +226,16 @@ func (s *statement) buildUpdate() {
 		return func(v value.Value) { updated[column] = e.arena.Keep(v) }
 	})
 	t := e.types[spec.Filter.Schema.Index]
-	t.updates = append(t.updates, func(values []value.Value) {
+	t.updates = append(t.updates, update{s.spec, func(values []value.Value) bool {
+		kept := true
 		s.unit.guarded(func() {
 			// Every value is worked out from the event as it was before this statement.
 			if event.Live, updated = e.arena.KeepAll(values), values; eval.Holds(applies) {
-				assign()
+				if kept = !spec.Drop; kept {
+					assign()
+				}
 			}
 		})
-	})
+		return kept
+	}})
 }

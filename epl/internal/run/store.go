@@ -150,7 +150,9 @@ func (st *store) finder(l *ir.Lookup, b *eval.Builder, cursor *eval.Cursor) *loo
 			})
 		})
 	}
-	return st.indexes[i].Finder(l, b, cursor.Visit)
+	finder := st.indexes[i].Finder(l, b, cursor.Visit)
+	finder.ByID = st.spec.Table
+	return finder
 }
 
 func (st *store) all() []state.ID {

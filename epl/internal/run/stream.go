@@ -29,6 +29,7 @@ type stream struct {
 	afterTimer func()
 	onFold     func(tuple []state.ID)
 	gathers    bool
+	inTurn     bool
 }
 
 // streamNeeds is what the taker of a stream's changes needs of it.
@@ -36,6 +37,7 @@ type streamNeeds struct {
 	columns  bool // it reads rows other than the one that is arriving
 	removals bool // it must hear when a named window's row leaves
 	folded   bool
+	filtered bool // it has a where, and so gives nothing for a batch in which no row passes
 }
 
 // liveTuple stands for an arriving row that is not stored.
@@ -55,7 +57,7 @@ func (s *statement) newStream(spec *ir.Stream, needs streamNeeds) *stream {
 		s.add(operator{close: func(string) { st.extras.Clear() }})
 	}
 	windows := spec.Windows
-	if st.gathers = spec.Store() != nil || spec.Recognize != nil; st.gathers || spec.Prev || spec.Batched() && !needs.folded {
+	if st.gathers = spec.Store() != nil || spec.Recognize != nil || spec.Filter != nil && spec.Filter.Contained != nil; st.gathers || spec.Prev || spec.Batched() && !needs.folded {
 		st.needs.columns = true
 	}
 	if spec.Store() != nil && needs.removals {
@@ -72,7 +74,8 @@ func (s *statement) newStream(spec *ir.Stream, needs streamNeeds) *stream {
 	if spec.Store() != nil && needs.removals {
 		st.mirror = newMirror(st.rows, s.scope)
 	}
-	st.stack = window.New(spec, windows, st.rows, s.scope, b, window.Options{Folded: needs.folded, Condition: s.conditionOf(st.rows, &st.arrival, b)})
+	st.inTurn = s.scope.Single() && spec.Queued
+	st.stack = window.New(spec, windows, st.rows, s.scope, b, window.Options{Folded: needs.folded, InTurn: st.inTurn, Condition: s.conditionOf(st.rows, &st.arrival, b)})
 	st.stack.OnTimer = st.changedByItself
 	s.add(operator{open: st.stack.Open, close: func(string) { st.close() }, bytes: st.rows.Bytes, shed: st.shed, abandon: st.stack.Reset})
 	return st
@@ -112,7 +115,7 @@ func (st *stream) arrive(values []value.Value) {
 		st.onChange(liveTuple, nil, false)
 	case st.needs.folded:
 		st.fold()
-	default:
+	case !st.inTurn || st.stack.Admits():
 		id := st.store(values)
 		if st.gathers || st.onChange == nil {
 			return
@@ -147,7 +150,7 @@ func (st *stream) fold() {
 // pass hands the gathered change on.
 func (st *stream) pass() {
 	if stack := st.stack; stack.Changed() {
-		st.onChange(stack.New, stack.Old, stack.Forced)
+		st.onChange(stack.New, stack.Old, stack.Forced && !st.needs.filtered)
 		stack.Reset()
 	}
 }
@@ -296,7 +299,7 @@ func (s *statement) conditionOf(rows *eval.Rows, arrival *eval.Cursor, b *eval.B
 	return func(w *ir.Window, scope *state.Scope) window.Condition {
 		c := &condition{facts: eval.Cursor{Live: make([]value.Value, len(w.Facts.Columns))}}
 		c.Result = result.New(w.Query, result.Site{
-			Scope: scope, Builder: b.With(w.Facts, &c.facts), Cursors: []*eval.Cursor{arrival}, Leaving: aggregate.AnyOrder, Memo: rows.Slab,
+			Scope: scope, Builder: b.With(w.Facts, &c.facts), Cursors: []*eval.Cursor{arrival}, Leaving: aggregate.AnyOrder, Memo: rows.Slab, Clears: true,
 		})
 		c.holds = c.Test(w.Condition)
 		return c

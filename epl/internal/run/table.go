@@ -23,7 +23,7 @@ func (st *store) buildTable() {
 	}
 	st.aggregators, st.rows.Computed = map[int]aggregate.Aggregator{}, map[int]func(state.Rec) value.Value{}
 	for _, column := range spec.Schema.Computed {
-		st.aggregators[column] = aggregate.New(spec.Aggregates[column], st.rows.Slab, st.leaving, s.builder)
+		st.aggregators[column] = aggregate.New(spec.Aggregates[column], st.rows.Slab, aggregate.Options{Leaving: st.leaving}, s.builder)
 		st.rows.Computed[column] = st.aggregators[column].Value
 	}
 	s.add(operator{bytes: st.rows.Bytes, shed: st.dropOldest, close: func(string) {

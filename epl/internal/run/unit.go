@@ -28,9 +28,10 @@ type unit struct {
 	started, restarting bool
 	changes             []*unit // other units whose stores or variables it writes
 
-	wake  int64
-	place int // in the wake queue, or -1
-	later []func()
+	wake   int64
+	place  int // in the wake queue, or -1
+	later  []func()
+	firing bool // its timers
 	history
 }
 
@@ -142,11 +143,17 @@ func (u *unit) handle(ev *event, inputs []*input) {
 	} else {
 		u.route(ev, inputs)
 	}
-	if ev.row == 0 || u.levels != nil { // else it is tidied when the change is settled
+	if u.settlesAtOnce(ev) { // else it is tidied when the change is settled
 		u.tidy()
 	} else if !slices.ContainsFunc(u.engine.unsettled, func(r *reader) bool { return r.unit == u }) {
 		u.tidy()
 	}
+}
+
+// settlesAtOnce reports whether an event is a whole change. A named window's rows are gathered into one,
+// unless they may go to several partitions.
+func (u *unit) settlesAtOnce(ev *event) bool {
+	return ev.row == 0 || u.levels != nil && ev.partition.id == 0
 }
 
 func (u *unit) guarded(work func()) {
@@ -157,13 +164,27 @@ func (u *unit) guarded(work func()) {
 
 func (u *unit) fireTimers() {
 	defer u.rescue()
+	u.firing = true
 	u.store.Timers.Fire(u.engine.Clock.Now)
+	u.firing = false
 	for i := 0; i < len(u.later); i++ {
 		u.later[i]()
 	}
 	u.later = u.later[:0]
 	u.engine.waking.requeue(u)
 	u.tidy()
+}
+
+// afterTimers returns what runs work once the timers of this instant have all fired, so that windows which change
+// together are joined together. In a context it runs at once, since the next timer may be another partition's.
+func (u *unit) afterTimers(work func()) func() {
+	return func() {
+		if u.firing && u.levels == nil {
+			u.later = slices.Insert(u.later, 0, work) // before any output that is due
+		} else {
+			work()
+		}
+	}
 }
 
 func (u *unit) tidy() {
@@ -192,7 +213,7 @@ func (u *unit) rescue() {
 func (u *unit) restart(cause any) {
 	u.first().fail(fmt.Sprintf("it failed, and has started again with no state: %v\n%s", cause, debug.Stack()))
 	u.store.Reset()
-	u.later = u.later[:0]
+	u.later, u.firing = u.later[:0], false
 	u.engine.waking.requeue(u)
 	for _, s := range u.statements {
 		for _, op := range s.operators {
@@ -234,9 +255,13 @@ func (s *statement) fail(text string) {
 // shed frees the oldest state until the unit is within its limit.
 func (u *unit) shed() {
 	shed := u.first().counts.Shed
-	for u.store.Bytes() > u.engine.Limit && u.shedOne() {
+	// What is shed may be replaced at once, as when a dropped row becomes one held for output.
+	const patience = 64
+	for least, stalled := u.store.Bytes(), 0; u.store.Bytes() > u.engine.Limit && stalled < patience && u.shedOne(); stalled++ {
 		u.first().counts.Shed++
-		u.store.Sweep()
+		if u.store.Sweep(); u.store.Bytes() < least {
+			least, stalled = u.store.Bytes(), 0
+		}
 	}
 	if shed != u.first().counts.Shed {
 		u.markRefilling()

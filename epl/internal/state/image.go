@@ -24,6 +24,7 @@ type SlabImage struct {
 	Layout           []Slot
 	Size             uint32
 	Used, Free, Live uint32
+	Turns            *turns
 	data             []byte // stored apart, so that it need not be copied to be encoded
 }
 
@@ -50,6 +51,9 @@ func (s *Store) Image() *Image {
 			continue
 		}
 		saved := SlabImage{Name: slab.name, Layout: slab.layout, Size: slab.size, Used: slab.used, Free: slab.free, Live: slab.live}
+		if t := slab.turns; t != nil {
+			saved.Turns = &turns{t.Newest, slices.Clone(t.Following), slices.Clone(t.Spare), t.Shift}
+		}
 		saved.data = make([]byte, int(slab.used)*int(slab.size))
 		for i, chunk := range slab.chunks {
 			copy(saved.data[i*slab.chunkSize():], unsafe.Slice((*byte)(chunk), slab.chunkSize()))
@@ -120,6 +124,11 @@ func (s *Store) restoreSlab(saved *SlabImage) error {
 	data, err := slab.rearrange(saved)
 	if err != nil {
 		return err
+	}
+	if (slab.turns == nil) != (saved.Turns == nil) || saved.Turns != nil && saved.Turns.Shift != slab.shift {
+		return fmt.Errorf("%q is no longer kept in the same way", saved.Name)
+	} else if t := saved.Turns; t != nil {
+		*slab.turns = turns{t.Newest, slices.Clone(t.Following), slices.Clone(t.Spare), t.Shift}
 	}
 	for ; len(data) > 0; data = data[min(len(data), slab.chunkSize()):] {
 		chunk := make([]byte, slab.chunkSize())

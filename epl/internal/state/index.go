@@ -23,6 +23,7 @@ type Index struct {
 	keys    []*Field
 	owner   Owner
 	name    string
+	oneText bool
 
 	// The key last looked for.
 	probe      []cell
@@ -54,7 +55,7 @@ var (
 func (s *Slab) NewIndex(name string, owner Owner, keys ...*Field) *Index {
 	x := &Index{
 		slab: s, keys: keys, owner: owner, name: s.store.names.unique(s.name + " by " + name),
-		probe: make([]cell, len(keys)), recordKey: make([]value.Value, len(keys)),
+		probe: make([]cell, len(keys)), recordKey: make([]value.Value, len(keys)), oneText: len(keys) == 1 && keys[0].form == formText,
 	}
 	s.store.indexes = append(s.store.indexes, x)
 	return x
@@ -65,25 +66,31 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
+func hashOf(owner ID) uint64            { return seeds[0] + uint64(owner)*seeds[2] }
+func (c *cell) stir(hash uint64) uint64 { return mix(c.a^hash, c.b^seeds[1]) }
+func finish(hash uint64) uint64         { return mix(hash, seeds[2]) }
+
 // aim makes a key the one that is looked for.
 func (x *Index) aim(owner ID, key []value.Value) {
 	if !x.owner.kept {
 		owner = 0
 	}
-	hash := seeds[0] + uint64(owner)*seeds[2]
+	hash := hashOf(owner)
 	for i, field := range x.keys {
 		var c cell
 		switch v := key[i]; {
 		case v.IsNull():
 		case field.form == formText && len(v.UncheckedStr()) <= inlineBytes:
 			c = inlineCell(v.UncheckedStr())
+		case field.form == formInt || field.form == formLong:
+			c = cell{uint64(v.Int()), 1}
 		default:
 			c = field.keyWords(v)
 		}
 		x.probe[i] = c
-		hash = mix(c.a^hash, c.b^seeds[1])
+		hash = c.stir(hash)
 	}
-	x.hash, x.probeOwner, x.probeKey = mix(hash, seeds[2]), owner, key
+	x.hash, x.probeOwner, x.probeKey = finish(hash), owner, key
 }
 
 // keyWords stands for a value in two words: exactly, unless they are marked as a blob.
@@ -107,6 +114,13 @@ func (f *Field) keyWords(v value.Value) cell {
 }
 
 func (x *Index) aimAt(rec Rec) {
+	if x.oneText {
+		if c := (*cell)(unsafe.Add(rec, x.keys[0].offset)); !c.inBlob() {
+			x.probe[0], x.probeOwner = *c, x.owner.Get(rec)
+			x.hash = finish(c.stir(hashOf(x.probeOwner)))
+			return
+		}
+	}
 	for i, field := range x.keys {
 		x.recordKey[i] = field.Get(rec)
 	}
@@ -116,14 +130,18 @@ func (x *Index) aimAt(rec Rec) {
 func (x *Index) holdsProbe(rec Rec) bool {
 	for i, field := range x.keys {
 		probe := &x.probe[i]
-		c := (*cell)(unsafe.Add(rec, field.offset))
+		p := unsafe.Add(rec, field.offset)
 		switch {
 		case probe.inBlob():
-			if !c.inBlob() || field.store.text(c) != field.textOf(x.probeKey[i]) {
+			if c := (*cell)(p); !c.inBlob() || field.store.text(c) != field.textOf(x.probeKey[i]) {
 				return false
 			}
 		case field.form == formText || field.form == formEncoded:
-			if *c != *probe {
+			if *(*cell)(p) != *probe {
+				return false
+			}
+		case field.form == formInt:
+			if uint64(*(*int32)(p)) != probe.a || uint64(*(*byte)(unsafe.Add(p, 4))) != probe.b {
 				return false
 			}
 		case !value.Equal(field.Get(rec), x.probeKey[i]):
@@ -164,18 +182,45 @@ func (x *Index) Find(owner ID, key []value.Value) ID {
 	if x.count == 0 {
 		return 0
 	}
-	x.aim(owner, key)
-	if b, slot := x.search(0); b != nil {
-		return b.ids[slot]
+	id, _ := x.locate(owner, key)
+	return id
+}
+
+// locate aims at a key, and returns its record. One short text, the commonest key, is worth a loop of its own.
+func (x *Index) locate(owner ID, key []value.Value) (ID, Rec) {
+	if !x.oneText || key[0].IsNull() || len(key[0].UncheckedStr()) > inlineBytes {
+		x.aim(owner, key)
+		if b, slot := x.search(0); b != nil {
+			return b.ids[slot], x.slab.At(b.ids[slot])
+		}
+		return 0, nil
 	}
-	return 0
+	if !x.owner.kept {
+		owner = 0
+	}
+	c := inlineCell(key[0].UncheckedStr())
+	hash := finish(c.stir(hashOf(owner)))
+	x.hash = hash
+	buckets, tag := x.buckets, x.tag()
+	for step := range uint64(len(buckets)) {
+		b := &buckets[(hash+step)&uint64(len(buckets)-1)]
+		for slots := b.slotsWith(tag); slots != 0; slots &= slots - 1 {
+			id := b.ids[bits.TrailingZeros64(slots)>>3]
+			if rec := x.slab.At(id); *(*cell)(unsafe.Add(rec, x.keys[0].offset)) == c && x.owner.Get(rec) == owner {
+				return id, rec
+			}
+		}
+		if b.passed == 0 {
+			break
+		}
+	}
+	return 0, nil
 }
 
 // FindOrAdd returns the record with a key, making it if there is none.
 func (x *Index) FindOrAdd(owner ID, key []value.Value) (id ID, rec Rec, added bool) {
-	x.aim(owner, key)
-	if b, slot := x.search(0); b != nil {
-		return b.ids[slot], x.slab.At(b.ids[slot]), false
+	if id, rec = x.locate(owner, key); id != 0 {
+		return id, rec, false
 	}
 	id, rec = x.slab.Alloc()
 	x.owner.Set(rec, owner)

@@ -26,6 +26,7 @@ type Slab struct {
 	layout []Slot
 	names  names
 	single bool
+	turns  *turns // set if records are freed in the order that they were made
 	blank  []byte
 }
 
@@ -86,12 +87,18 @@ func (s *Slab) At(id ID) Rec {
 
 // Alloc returns a new record, all of whose fields are zero or null.
 func (s *Slab) Alloc() (ID, Rec) {
-	id := s.free
-	if id == 0 {
-		id = s.extend()
+	var id ID
+	var rec Rec
+	if s.turns != nil {
+		id = s.nextInTurn()
+		rec = s.At(id)
+	} else {
+		if id = s.free; id == 0 {
+			id = s.extend()
+		}
+		rec = s.At(id)
+		s.free = *(*ID)(rec)
 	}
-	rec := s.At(id)
-	s.free = *(*ID)(rec)
 	clear(s.bytesOf(rec))
 	s.live++
 	s.store.bytes += int64(s.size)
@@ -139,14 +146,22 @@ func (s *Slab) reclaim(id ID) {
 	for _, offset := range s.cells {
 		s.store.release((*cell)(unsafe.Add(rec, offset)))
 	}
-	*(*ID)(rec), s.free = s.free, id
+	if s.turns == nil {
+		*(*ID)(rec), s.free = s.free, id
+	} else if id&s.mask == 0 {
+		s.turns.Spare = append(s.turns.Spare, (id-1)>>s.shift)
+	}
 	s.store.bytes -= int64(s.size)
 	if s.live--; s.live == 0 && len(s.chunks) > keptChunks {
 		s.reset()
 	}
 }
 
-func (s *Slab) reset() { s.chunks, s.used, s.free, s.live = nil, 0, 0, 0 }
+func (s *Slab) reset() {
+	if s.chunks, s.used, s.free, s.live = nil, 0, 0, 0; s.turns != nil {
+		*s.turns = turns{}
+	}
+}
 
 // Clone returns a new record with the content of another, links included.
 func (s *Slab) Clone(of Rec) (ID, Rec) {

@@ -15,7 +15,11 @@ type queue struct {
 }
 
 func newQueue(s *Stack, name string) queue {
-	return queue{s, s.rows.Links(name), s.scope.Ref(name), s.scope.Count(name + " size")}
+	q := queue{Stack: s, first: s.scope.Ref(name), count: s.scope.Count(name + " size")}
+	if !s.options.InTurn {
+		q.links = s.rows.Links(name)
+	}
+	return q
 }
 
 func (q *queue) admits() bool     { return true }
@@ -27,7 +31,11 @@ func (q *queue) stop()            {}
 func (q *queue) holds(rec state.Rec) bool { return q.links.Linked(rec) }
 
 func (q *queue) push(id state.ID, rec state.Rec) {
-	q.links.Append(q.first.At(q.scope.Rec), id, rec)
+	if first := q.first.At(q.scope.Rec); !q.options.InTurn {
+		q.links.Append(first, id, rec)
+	} else if *first == 0 {
+		*first = id
+	}
 	*q.count.At(q.scope.Rec)++
 }
 
@@ -37,10 +45,14 @@ func (q *queue) add(id state.ID, rec state.Rec) {
 }
 
 func (q *queue) remove(id state.ID, rec state.Rec) {
-	if q.links.Linked(rec) {
-		q.links.Remove(q.first.At(q.scope.Rec), id, rec)
-		*q.count.At(q.scope.Rec)--
+	if first := q.first.At(q.scope.Rec); q.options.InTurn {
+		*first = q.rows.After(id)
+	} else if q.links.Linked(rec) {
+		q.links.Remove(first, id, rec)
+	} else {
+		return
 	}
+	*q.count.At(q.scope.Rec)--
 }
 
 func (q *queue) evict(id state.ID) {
@@ -48,7 +60,15 @@ func (q *queue) evict(id state.ID) {
 	q.drop(id)
 }
 
-func (q *queue) collect(ids []state.ID) []state.ID { return q.links.Collect(q.oldest(), ids) }
+func (q *queue) collect(ids []state.ID) []state.ID {
+	if !q.options.InTurn {
+		return q.links.Collect(q.oldest(), ids)
+	}
+	for id := q.oldest(); id != 0; id = q.rows.After(id) {
+		ids = append(ids, id)
+	}
+	return ids
+}
 
 func (q *queue) nth(n int64, fromOldest bool) state.ID {
 	if size := int64(q.size()); n > size/2 {

@@ -60,6 +60,9 @@ type Stack struct {
 type Options struct {
 	// Folded says that the caller has consumed each row already: a batch only counts them.
 	Folded bool
+	// InTurn says that there is one queue, which only ever loses its oldest row, so that rows need no links.
+	// The caller must then ask Admits before it stores a row.
+	InTurn bool
 	// Condition compiles the condition of an expression window.
 	Condition func(w *ir.Window, scope *state.Scope) Condition
 }
@@ -67,7 +70,9 @@ type Options struct {
 // New builds windows for a stream. The builder reads the arriving row.
 func New(stream *ir.Stream, windows []*ir.Window, rows *eval.Rows, scope *state.Scope, b *eval.Builder, options Options) *Stack {
 	s := &Stack{rows: rows, builder: b, clock: b.Clock, scope: scope, union: stream.Union && len(stream.Windows) > 1, options: options}
-	s.partition = scope
+	if s.partition = scope; options.InTurn {
+		rows.InTurn()
+	}
 	if len(stream.GroupWin) > 0 {
 		s.groups = newGroups(s, stream.GroupWin)
 		s.scope = s.groups.Scope
@@ -152,6 +157,9 @@ func (s *Stack) Reset() { s.New, s.Old, s.Forced = s.New[:0], s.Old[:0], false }
 // Changed reports whether there is anything to pass on.
 func (s *Stack) Changed() bool { return len(s.New)+len(s.Old) > 0 || s.Forced }
 
+// Admits reports whether a stack that is used in turn takes the arriving row.
+func (s *Stack) Admits() bool { return s.parts[0].admits() }
+
 // Add offers a stored row to the windows, and reports whether any took it. If none did, it is freed.
 // A folded batch is given no row.
 func (s *Stack) Add(id state.ID, rec state.Rec) bool {
@@ -161,7 +169,7 @@ func (s *Stack) Add(id state.ID, rec state.Rec) bool {
 	taken := false
 	switch {
 	case len(s.parts) == 1:
-		if taken = s.parts[0].admits(); taken {
+		if taken = s.options.InTurn || s.parts[0].admits(); taken {
 			s.parts[0].add(id, rec)
 		}
 	case s.union:

@@ -1,6 +1,8 @@
 package window
 
 import (
+	"math"
+
 	"github.com/otelcol-reflex/reflex/epl/internal/eval"
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
@@ -9,17 +11,25 @@ import (
 // timed is #time, or #ext_timed, whose clock is a property of its events.
 type timed struct {
 	queue
-	after  eval.After
-	stamp  eval.Eval
-	expiry state.Int
-	timer  timer
+	after eval.After
+	stamp eval.Eval
+	timer timer
+	// A row holds its expiry; or only the low bits of that, if it is sure to be within 24 days of the clock.
+	expiry  state.Int
+	lowBits state.Count
+	near    bool
 }
 
 func newTimed(s *Stack, w *ir.Window) part {
-	t := &timed{queue: newQueue(s, w.Name), after: s.builder.After(w.Span), stamp: s.builder.Value(w.Stamp), expiry: s.rows.Int("expiry")}
+	t := &timed{queue: newQueue(s, w.Name), after: s.builder.After(w.Span), stamp: s.builder.Value(w.Stamp)}
+	if t.near = w.Stamp == nil && w.Span.Months == nil && w.Span.Millis.Op == ir.OpConst && w.Span.Millis.Value.Int() < math.MaxInt32; t.near {
+		t.lowBits = s.rows.Count("expiry")
+	} else {
+		t.expiry = s.rows.Int("expiry")
+	}
 	t.timer = s.newTimer("expiry", func() {
 		if t.expire(t.clock.Now); t.size() > 0 {
-			t.timer.set(t.expiry.Get(t.rows.At(t.oldest())))
+			t.timer.set(t.expiryOf(t.oldest()))
 		}
 	})
 	return t
@@ -42,7 +52,11 @@ func (t *timed) add(id state.ID, rec state.Rec) {
 		now = t.stamp().Int()
 	}
 	expiry, _ := t.after(now)
-	t.expiry.Set(rec, expiry)
+	if t.near {
+		t.lowBits.Set(rec, uint32(expiry))
+	} else {
+		t.expiry.Set(rec, expiry)
+	}
 	t.queue.add(id, rec)
 	if t.stamp != nil {
 		t.expire(now)
@@ -51,8 +65,15 @@ func (t *timed) add(id state.ID, rec state.Rec) {
 	}
 }
 
+func (t *timed) expiryOf(id state.ID) int64 {
+	if rec, now := t.rows.At(id), t.clock.Now; t.near {
+		return now + int64(int32(t.lowBits.Get(rec)-uint32(now)))
+	}
+	return t.expiry.Get(t.rows.At(id))
+}
+
 func (t *timed) expire(now int64) {
-	for id := t.oldest(); id != 0 && t.expiry.Get(t.rows.At(id)) <= now; id = t.oldest() {
+	for id := t.oldest(); id != 0 && t.expiryOf(id) <= now; id = t.oldest() {
 		t.evict(id)
 	}
 }
