@@ -97,6 +97,18 @@ func TestUntakenActionsAreKnown(t *testing.T) {
 	require.Empty(t, envelope.Untaken())
 }
 
+func TestADeeplyNestedRecordCanBeStored(t *testing.T) {
+	record := plog.NewLogRecord()
+	for nested, depth := record.Attributes(), 0; depth < 1000; depth++ {
+		nested = nested.PutEmptyMap("in")
+	}
+	var w wire.Writer
+	FromRecord(plog.NewResourceLogs().Resource(), record).Encode(&w)
+	r := wire.NewReader(w)
+	Decode(r)
+	require.NoError(t, r.Err())
+}
+
 func FuzzDecodeDelivery(f *testing.F) {
 	var seed wire.Writer
 	Delivery{Match: overdue(), Action: overdue().Actions[0]}.Encode(&seed)

@@ -84,7 +84,7 @@ func FromRecord(resource pcommon.Resource, record plog.LogRecord) *Match {
 	m.readContent(record)
 	for name, attribute := range resource.Attributes().All() {
 		if _, shadowed := record.Attributes().Get(name); !shadowed && !reserved(name) {
-			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute)})
+			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)})
 		}
 	}
 	return m
@@ -102,7 +102,7 @@ func (m *Match) readContent(record plog.LogRecord) {
 		if reserved(name) {
 			continue
 		}
-		column := Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute)}
+		column := Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)}
 		for _, d := range declared {
 			if d.Name == name && d.Value.Kind() == column.Value.Kind() {
 				column.Type = d.Type
@@ -152,7 +152,13 @@ func setValue(to pcommon.Value, v epl.Value) {
 	}
 }
 
-func valueOf(v pcommon.Value) epl.Value {
+// maxDepth keeps a value within what epl.DecodeValue reads back. Anything deeper is null.
+const maxDepth = 200
+
+func valueOf(v pcommon.Value, depth int) epl.Value {
+	if depth > maxDepth {
+		return epl.Value{}
+	}
 	switch v.Type() {
 	case pcommon.ValueTypeEmpty:
 		return epl.Value{}
@@ -165,13 +171,13 @@ func valueOf(v pcommon.Value) epl.Value {
 	case pcommon.ValueTypeSlice:
 		items := make([]epl.Value, 0, v.Slice().Len())
 		for _, item := range v.Slice().All() {
-			items = append(items, valueOf(item))
+			items = append(items, valueOf(item, depth+1))
 		}
 		return epl.List(items...)
 	case pcommon.ValueTypeMap:
 		pairs := make([]epl.Value, 0, 2*v.Map().Len())
 		for key, item := range v.Map().All() {
-			pairs = append(pairs, epl.String(key), valueOf(item))
+			pairs = append(pairs, epl.String(key), valueOf(item, depth+1))
 		}
 		return epl.Map(pairs...)
 	default:
