@@ -200,8 +200,8 @@ func (d *Detector) hear(p *peer, beat Beat) {
 	if beat.Period > 0 && beat.Period != p.declared {
 		p.declared = beat.Period
 		p.rhythm.restart(beat.Period)
-	} else if p.timely && beat.Lag == 0 && !beat.Leaving && p.heard >= d.pauseEnd {
-		p.rhythm.Observe(d.now - p.heard)
+	} else if gap := d.sample(p, beat); gap > 0 {
+		p.rhythm.Observe(gap)
 	}
 	d.census.count(&p.rhythm, +1)
 
@@ -211,11 +211,21 @@ func (d *Detector) hear(p *peer, beat Beat) {
 		d.announce(Event{Kind: Leave, Source: p.name})
 	}
 	p.last, p.heard, p.excused, p.guess = d.listened(), d.now, unexcused, 0
-	p.timely, p.left = beat.Lag == 0 && !beat.Leaving, beat.Leaving
+	p.lag, p.left = beat.Lag, beat.Leaving
 	if p.agenda != &d.alive || p.left || d.due(p) < p.wake {
 		d.schedule(p)
 	}
 	d.rise(p)
+}
+
+// sample returns the gap that a beat ends, or 0 if that says nothing of the link. Late beats count only
+// at first, by their own times, or a source that is always late would never have a period.
+func (d *Detector) sample(p *peer, beat Beat) int64 {
+	began, late := p.heard-p.lag, p.lag > 0 || beat.Lag > 0
+	if p.left || beat.Leaving || began < d.pauseEnd || late && p.rhythm.Settled() {
+		return 0
+	}
+	return d.now - beat.Lag - began
 }
 
 // lower recovers a peer from all but a number of levels, the highest first.

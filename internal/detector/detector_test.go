@@ -167,6 +167,15 @@ func TestALateBeatIsLifeButNoSample(t *testing.T) {
 	assert.Equal(t, time.Second, r.Peers()[0].Period)
 }
 
+func TestASourceThatIsAlwaysLateStillGetsAPeriod(t *testing.T) {
+	r := newRig()
+	for range 5 {
+		r.wait(hour)
+		r.Beat(Beat{Source: "a", Lag: 5 * minute})
+	}
+	assert.Equal(t, time.Hour, r.Peers()[0].Period)
+}
+
 func TestTheDeadAreForgottenAndMakeRoomButTheLivingDoNot(t *testing.T) {
 	r := newRig(func(s *Settings) { s.MaxSources, s.ForgetAfter = 2, time.Hour })
 	r.beat(50, second, "a", "b")

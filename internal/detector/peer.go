@@ -13,7 +13,7 @@ type peer struct {
 
 	last    int64 // when its silence began
 	heard   int64 // the clock at its latest beat, or unheard
-	timely  bool  // that beat came on time, so the gap after it can be a sample
+	lag     int64 // how late that beat was
 	left    bool
 	level   int   // how many levels have been announced
 	excused int64 // its silence at the first pause since, or unexcused

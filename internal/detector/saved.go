@@ -104,9 +104,9 @@ func (c codec) detector(d *Detector) {
 
 func (c codec) peer(p *peer) {
 	level, r := int64(p.level), &p.rhythm
-	c.ints(&p.serial, &p.last, &p.heard, &level, &p.excused, &p.goneAt, &p.declared, &p.guess)
+	c.ints(&p.serial, &p.last, &p.heard, &p.lag, &level, &p.excused, &p.goneAt, &p.declared, &p.guess)
 	p.level = int(level)
-	c.flags(&p.timely, &p.left, &p.expected)
+	c.flags(&p.left, &p.expected)
 	c.ints(&r.burst, &r.arrival, &r.runGaps, &r.runFirst, &r.runSpan, &r.outages, &r.shortestOutage, &r.sinceOutage, &r.gaps)
 	c.floats(&r.window.gaps, &r.window.squares, &r.delay, &r.swing, &r.tailScale)
 	c.ranking(&r.largest)
