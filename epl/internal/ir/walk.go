@@ -24,7 +24,7 @@ func (o *On) Changes() (changes []*Change) {
 // Exprs lists the conditions, keys and values of a statement that has not been planned. Some may be nil.
 func (s *Statement) Exprs() (exprs []*Expr) {
 	for _, q := range s.Queries() {
-		exprs = slices.Concat(exprs, q.GroupBy, q.Exprs())
+		exprs = append(append(exprs, q.GroupBy...), q.Exprs()...)
 		for _, stream := range q.Streams {
 			exprs = append(exprs, stream.exprs()...)
 		}
