@@ -11,6 +11,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl/internal/check"
 	"github.com/otelcol-reflex/reflex/epl/internal/diag"
+	"github.com/otelcol-reflex/reflex/epl/internal/explain"
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/lint"
 	"github.com/otelcol-reflex/reflex/epl/internal/plan"
@@ -105,5 +106,5 @@ func (p *Program) Schema(name string) *Schema { return p.byName[name] }
 // Rules lists every statement that runs, whether it emits or not, in order.
 func (p *Program) Rules() []*Rule { return p.rules }
 
-// Explain describes how each rule will run.
-func (p *Program) Explain() string { return "" }
+// Explain describes, for people, each rule's plan, indexes and partition key, and what bounds its state.
+func (p *Program) Explain() string { return explain.Program(p.planned) }

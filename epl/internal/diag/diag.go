@@ -26,14 +26,14 @@ type Diagnostic struct {
 func (d *Diagnostic) Error() string {
 	var text strings.Builder
 	if d.Line > 0 {
-		fmt.Fprintf(&text, "%s:%d:%d: ", harmless(d.File), d.Line, d.Column)
+		fmt.Fprintf(&text, "%s:%d:%d: ", Harmless(d.File), d.Line, d.Column)
 	} else if d.File != "" {
-		text.WriteString(harmless(d.File) + ": ")
+		text.WriteString(Harmless(d.File) + ": ")
 	}
 	if d.Warning {
 		text.WriteString("warning: ")
 	}
-	text.WriteString(harmless(d.Message))
+	text.WriteString(Harmless(d.Message))
 	if d.Source != "" {
 		before, marked, after := d.excerpt()
 		carets := strings.Repeat("^", max(len(blanks(marked)), 1))
@@ -45,7 +45,7 @@ func (d *Diagnostic) Error() string {
 			if text.WriteString("\n" + indent); i == 0 {
 				text.WriteString("hint: ")
 			}
-			text.WriteString(harmless(line))
+			text.WriteString(Harmless(line))
 		}
 	}
 	return text.String()
@@ -68,7 +68,7 @@ func (d *Diagnostic) excerpt() (before, marked, after string) {
 		first = max(place-lead, 0)
 	}
 	rest := skip(d.Source, first)
-	line := []rune(harmless(rest[:len(rest)-len(skip(rest, widest))]))
+	line := []rune(Harmless(rest[:len(rest)-len(skip(rest, widest))]))
 	from := min(place-first, len(line))
 	to := min(from+max(d.Length, 0), len(line))
 	before, marked, after = string(line[:from]), string(line[from:to]), string(line[to:])
@@ -107,8 +107,8 @@ func blanks(text string) string {
 	return spaces.String()
 }
 
-// harmless replaces, one for one, the characters that would steer a terminal or that it would not show.
-func harmless(text string) string {
+// Harmless replaces, one for one, the characters that would steer a terminal or that it would not show.
+func Harmless(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '\t' || unicode.IsGraphic(r) {
 			return r

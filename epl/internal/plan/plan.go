@@ -33,6 +33,7 @@ func (p planner) may(o Optimisation) bool { return !slices.Contains(p.disabled, 
 func Plan(program *ir.Program, disabled ...Optimisation) {
 	p := planner{disabled}
 	program.IndexFilters, program.ShareScans = p.may(FilterIndex), p.may(SharedScan)
+	partitions(program.Statements)
 	planned := map[*ir.Context]bool{nil: true}
 	for _, s := range program.Statements {
 		p.statement(s, s.Context)
