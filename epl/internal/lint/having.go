@@ -143,7 +143,7 @@ func (q query) silentOnNoTraffic() {
 		counted := edits != nil || aggregateIn(measure, "count") != nil || measure.Op == ir.OpCoalesce
 		if w.Name == "tumble" && counted && q.lastWindow() != nil && len(q.GroupBy) == 0 {
 			edits = append(edits, replace(q.lastWindow(), fmt.Sprintf("#time_batch(%s, 0L, 'FORCE_UPDATE, START_EAGER')", w.Span.Text())))
-			if slices.ContainsFunc(q.Query.Exprs(), func(e *ir.Expr) bool { return e.HasOp(ir.OpWindowBound) }) {
+			if slices.ContainsFunc(q.Exprs(), func(e *ir.Expr) bool { return e.HasOp(ir.OpWindowBound) }) {
 				edits = nil
 			}
 			q.warn(test.Span, "use a batch that is given even when it is empty, and coalesce for a sum", edits,

@@ -22,6 +22,7 @@ const (
 type linter struct {
 	locator  diag.Locator
 	warnings diag.Diagnostics
+	writers  map[*ir.Store]int // how many statements insert into a store or change it
 }
 
 // rule is one statement. Statement is nil for a declaration that does not run.
@@ -35,10 +36,17 @@ type rule struct {
 
 // Lint returns the warnings about a program that has been checked without errors, and not yet planned.
 func Lint(trees []*syntax.Statement, program *ir.Program) diag.Diagnostics {
-	l, checked := &linter{}, map[*syntax.Statement]*ir.Statement{}
+	l, checked := &linter{writers: map[*ir.Store]int{}}, map[*syntax.Statement]*ir.Statement{}
 	for _, s := range program.Statements {
 		if checked[s.Syntax] = s; s.Context != nil {
 			checked[s.Context.Parts.Syntax] = s.Context.Parts
+		}
+		if s.On != nil {
+			l.writers[s.On.Store]++
+		} else if s.Insert != nil {
+			l.writers[s.Insert.Target.Store]++
+		} else if s.Query != nil && s.Query.Consume {
+			l.writers[s.Query.Streams[1].Store()]++
 		}
 	}
 	for _, tree := range trees {

@@ -114,7 +114,7 @@ func (p place) atOnce(steps []*ir.Node, i int) {
 		waits = []string{"timer:interval(" + someTime + ")"}
 	}
 	texts = slices.Replace(texts, from, to, "("+strings.Join(append(slices.Compact(waits), absent...), " and ")+")")
-	p.warn(steps[i].Syntax, "join it by and to what it waits for", append(edits, replace(p.Node.Syntax, arrows(texts...))),
+	p.warn(steps[i].Syntax, "join it by and to what it waits for", append(edits, replace(p.Syntax, arrows(texts...))),
 		"this is true at once: not holds until its event comes, and nothing here waits for that")
 }
 
@@ -148,14 +148,14 @@ func (p place) oneAtATime() {
 		then = timed(rest, someGuard)
 	}
 	every := "every "
-	if x := p.Node.Syntax.(*syntax.EveryPattern); x.Distinct != nil {
+	if x := p.Syntax.(*syntax.EveryPattern); x.Distinct != nil {
 		every = "every-distinct(" + x.File.Text[x.Distinct[0].Pos().Start:x.Distinct[len(x.Distinct)-1].Pos().End] + ") "
 	}
 	meant := arrows(every+atom(sequence.Children[0]), then)
 	if p.Node != p.pattern.Root {
 		meant = "(" + meant + ")"
 	}
-	p.warn(p.Node.Syntax, "put every on the first step alone", []edit{replace(p.Node.Syntax, meant)},
+	p.warn(p.Syntax, "put every on the first step alone", []edit{replace(p.Syntax, meant)},
 		"this follows one %s at a time, and misses the others until that one has finished", keys[0].Text())
 }
 
@@ -175,12 +175,12 @@ func (p place) lastStepTimed() bool {
 	last := p.Children[n-1]
 	if n < 3 || p.guard != nil || !isTimeGuard(last) || !slices.ContainsFunc(p.Children[1:n-1], waitsUnbounded) {
 		return false
-	} else if last.Syntax.Pos().End != p.Node.Syntax.Pos().End { // it has parentheses of its own, so it is meant
+	} else if last.Syntax.Pos().End != p.Syntax.Pos().End { // it has parentheses of its own, so it is meant
 		return false
 	}
 	steps := append(slices.Clone(p.Children[1:n-1]), last.Children[0])
 	meant := arrows(stepTexts(p.Children[:1])[0], timed(steps, guardOf(last).Text()))
-	p.warn(guardOf(last), "put the steps that it covers in parentheses", []edit{replace(p.Node.Syntax, meant)},
+	p.warn(guardOf(last), "put the steps that it covers in parentheses", []edit{replace(p.Syntax, meant)},
 		"this limit covers only the last step; the steps before it may take any time")
 	return true
 }
@@ -195,7 +195,7 @@ func (p place) waitsForEver() {
 	j := slices.IndexFunc(rest, func(n *ir.Node) bool { return waitsUnbounded(n) && !p.isNextOfItsKind(p.Children[i], n) })
 	if j >= 0 {
 		meant := arrows(append(stepTexts(p.Children[:i+1]), timed(rest, someGuard))...)
-		p.warn(rest[j].Syntax, "give it a time limit", []edit{replace(p.Node.Syntax, meant)},
+		p.warn(rest[j].Syntax, "give it a time limit", []edit{replace(p.Syntax, meant)},
 			"each match waits here for ever if its event never comes, so state grows without end")
 	}
 }
@@ -216,7 +216,7 @@ func (p place) isNextOfItsKind(every, step *ir.Node) bool {
 
 func (p place) distinctForEver() {
 	if i := slices.IndexFunc(p.Distinct, isOpenEnded); i >= 0 && p.Span == nil && !p.ended {
-		keys := p.Node.Syntax.(*syntax.EveryPattern).Distinct
+		keys := p.Syntax.(*syntax.EveryPattern).Distinct
 		p.warn(p.Distinct[i].Span, "say how long a key is remembered", []edit{after(keys[len(keys)-1], ", "+someTime)},
 			"each %s is remembered for ever, so state grows without end", p.Distinct[i].Text())
 	}
@@ -236,7 +236,7 @@ func (p place) overlappingStarts() {
 	const message = "each of the repeated events starts a match of its own, so one run of them gives several matches"
 	if len(keys) == 0 {
 		meant := "every (" + arrows(append([]string{atom(every.Children[0])}, stepTexts(rest)...)...) + ")"
-		p.warn(every.Syntax, "start again only when a match has ended", []edit{replace(p.Node.Syntax, meant)}, message)
+		p.warn(every.Syntax, "start again only when a match has ended", []edit{replace(p.Syntax, meant)}, message)
 		return
 	}
 	limit := someTime

@@ -30,6 +30,7 @@ func (q query) lint() {
 	if !q.sustainedFromOneSample() {
 		q.repeatedAction()
 	}
+	q.insertHidesRecovery()
 	q.groupsForEver()
 	q.outlierInBaseline()
 	q.silentOnNoTraffic()

@@ -37,8 +37,24 @@ func (q query) filterHidesRecovery(stream *ir.Stream) {
 	if kept != nil {
 		filter += "(" + strings.Join(kept, ", ") + ")"
 	}
-	q.warn(first.Span, "filter after the window", append([]edit{replace(x, filter)}, q.addWhere(strings.Join(moved, " and "))...),
-		"the window never sees the recovery: an event that fails this filter cannot replace one that passed it")
+	q.warn(first.Span, "filter after the window", append([]edit{replace(x, filter)}, q.addWhere(strings.Join(moved, " and "))...), neverRecovers)
+}
+
+const neverRecovers = "the window never sees the recovery: an event that fails this filter cannot replace one that passed it"
+
+// insertHidesRecovery finds the same where the #unique is a named window's, and no other rule could mend it.
+func (q query) insertHidesRecovery() {
+	if q.Insert == nil || q.Streams[0].Filter == nil {
+		return
+	}
+	store := q.Insert.Target.Store
+	if store == nil || store.Table || q.writers[store] > 1 || len(store.Stream.Windows) != 1 || store.Stream.Windows[0].Name != "unique" {
+		return
+	}
+	conditions := append(ir.Conjuncts(q.Where), q.Streams[0].Filter.Conditions...)
+	if i := slices.IndexFunc(conditions, isBadState); i >= 0 {
+		q.warn(conditions[i].Span, "insert every event, and test this in the rules that read "+store.Schema.Name, nil, neverRecovers)
+	}
 }
 
 // isBadState tells `not ok` and `pct > 90` from `region = 'eu'`, and from `ok`, whose last event is a fair thing to keep.
