@@ -157,15 +157,21 @@ func (o *observer) Match(s *ir.Statement, row *result.Row, serial, epoch uint64)
 	if e.starting {
 		e.early = append(e.early, m.Clone())
 	}
-	e.running.Outside = true
+	defer e.keepPanic()
 	for _, listener := range e.listeners {
 		listener(m)
 	}
-	e.running.Outside = false
+}
+
+func (e *Engine) keepPanic() {
+	if cause := recover(); cause != nil {
+		e.running.Panicked = cause
+	}
 }
 
 func (o *observer) Notice(s *ir.Statement, kind, text string) {
 	if e := (*Engine)(o); e.onNotice != nil {
+		defer e.keepPanic()
 		e.onNotice(Notice{Rule: e.program.rules[s.Index], Time: e.Now(), Kind: kind, Text: text})
 	}
 }

@@ -168,25 +168,37 @@ func Fill(values []value.Value, evals []Eval) {
 type Tuple struct {
 	evals  []Eval
 	values []value.Value
+	// If the tuple is one column of a live row, as most keys are, that is read in place.
+	row    *Cursor
+	column int
 }
 
 // Tuple compiles expressions that are evaluated together.
 func (b *Builder) Tuple(exprs []*ir.Expr) Tuple {
-	return Tuple{b.All(exprs), make([]value.Value, len(exprs))}
+	t := Tuple{evals: b.All(exprs), values: make([]value.Value, len(exprs))}
+	if len(exprs) == 1 && exprs[0].Op == ir.OpColumn && exprs[0].Index >= 0 {
+		t.row, _ = b.bindingOf(exprs[0].Source).(*Cursor)
+		t.column = exprs[0].Index
+	}
+	return t
 }
 
-// Values returns the tuple's values, which are valid until the next call.
+// Values returns the tuple's values, which are valid until the next call and must not be changed.
 func (t *Tuple) Values() []value.Value {
+	if t.row != nil && t.row.Rec == nil && t.column < len(t.row.Live) {
+		return t.row.Live[t.column : t.column+1 : t.column+1]
+	}
 	Fill(t.values, t.evals)
 	return t.values
 }
 
 // Probe returns the tuple's values, and whether none is null: a null equals nothing.
 func (t *Tuple) Probe() ([]value.Value, bool) {
-	for i, e := range t.evals {
-		if t.values[i] = e(); t.values[i].IsNull() {
+	values := t.Values()
+	for _, v := range values {
+		if v.IsNull() {
 			return nil, false
 		}
 	}
-	return t.values, true
+	return values, true
 }

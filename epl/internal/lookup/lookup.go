@@ -106,6 +106,7 @@ type Finder struct {
 	// ByID orders the rows by their ids instead. A table's rows move in its indexes when they are updated.
 	ByID      bool
 	probes    eval.Tuple
+	copied    []value.Value
 	low, high eval.Eval
 	rest      eval.Test
 	seek      func(state.ID)
@@ -140,7 +141,10 @@ func (f *Finder) Find(ids []state.ID, limit int) []state.ID {
 }
 
 // Probes returns the lookup's key, for a caller that wants to change it and then FindKey.
-func (f *Finder) Probes() []value.Value { return f.probes.Values() }
+func (f *Finder) Probes() []value.Value {
+	f.copied = append(f.copied[:0], f.probes.Values()...)
+	return f.copied
+}
 
 // FindKey is Find for a given key, in which null finds null.
 func (f *Finder) FindKey(key []value.Value, ids []state.ID, limit int) []state.ID {

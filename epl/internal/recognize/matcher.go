@@ -37,7 +37,7 @@ type Matcher struct {
 	active, ended state.Ref // ended runs wait for their interval
 	position      state.Count
 	first         state.Int
-	began         state.Int
+	began, last   state.Int // with an interval: the time of the first row, and the number of the last
 	partition     state.Ref
 	timer         *state.TimerKind
 	interval      eval.After
@@ -49,6 +49,7 @@ type Matcher struct {
 	next     []int
 	finished []state.ID // by this row; 0 where one has gone on to wait
 	chosen   []state.ID // of those, the ones to report
+	broken   []int64    // for `or terminated`: the first rows of the runs that this row did not suit
 	arena    value.Arena
 	matches  [][]value.Value
 }
@@ -82,7 +83,7 @@ func New(spec *ir.Recognize, scope *state.Scope, b *eval.Builder, onMatches func
 	m.links, m.active, m.position, m.first = m.runs.Links("age"), m.partitions.Ref("runs"), m.runs.Count("position"), m.runs.Int("first row")
 	if m.interval = b.After(spec.Interval); m.interval != nil {
 		m.ended, m.began, m.partition = m.partitions.Ref("ended runs"), m.runs.Int("began"), m.runs.Ref("partition")
-		m.timer = m.runs.NewTimer("interval", m.intervalOver)
+		m.last, m.timer = m.runs.Int("last row"), m.runs.NewTimer("interval", m.intervalOver)
 	}
 	built := map[*ir.RowVariable]*variable{}
 	for _, position := range spec.Positions {
@@ -139,16 +140,16 @@ func (m *Matcher) Add(row []value.Value) int64 {
 	*m.rowNumbers.At(m.outer.Rec)++
 	m.number, m.row.Live = m.rowNumbers.Get(m.outer.Rec), row
 	p, key := m.partitions, m.key.Values()
-	if p.ID = m.index.Find(m.outer.ID, key); p.ID == 0 && m.forgetful && !m.mayStart() {
-		return m.number
-	} else if p.ID != 0 {
+	if p.ID = m.index.Find(m.outer.ID, key); p.ID != 0 {
 		p.Rec = p.At(p.ID)
+	} else if m.forgetful && !m.mayStart() {
+		return m.number
 	} else {
 		p.ID, p.Rec, _ = m.index.FindOrAdd(m.outer.ID, key)
 		m.ages.Append(m.oldest.At(m.outer.Rec), p.ID, p.Rec)
 	}
 	m.history.Arrive()
-	m.finished = m.finished[:0]
+	m.finished, m.broken = m.finished[:0], m.broken[:0]
 	m.ids = m.links.Collect(m.active.Get(p.Rec), m.ids[:0])
 	for _, id := range m.ids {
 		m.advance(id)
@@ -202,6 +203,9 @@ func (m *Matcher) advance(id state.ID) {
 		m.take(runID, rec, p)
 	}
 	if id != 0 && len(m.next) == 0 {
+		if m.spec.OrTerminated {
+			m.broken = append(m.broken, m.first.Get(m.run.Rec))
+		}
 		m.runs.Free(id)
 	}
 }
@@ -241,16 +245,21 @@ func (m *Matcher) take(id state.ID, rec state.Rec, p int) {
 	}
 }
 
+func (m *Matcher) idle() bool {
+	return m.active.Get(m.partitions.Rec) == 0 && (m.interval == nil || m.ended.Get(m.partitions.Rec) == 0)
+}
+
 func (m *Matcher) tidy() {
-	rec := m.partitions.Rec
-	if m.forgetful && m.active.Get(rec) == 0 && (m.interval == nil || m.ended.Get(rec) == 0) {
+	if m.forgetful && m.idle() {
 		m.forget()
 	}
 }
 
 func (m *Matcher) forget() {
 	p := m.partitions
-	m.drop(func(state.Rec) bool { return true })
+	if !m.idle() {
+		m.drop(func(state.Rec) bool { return true })
+	}
 	m.history.Clear()
 	m.ages.Remove(m.oldest.At(m.outer.Rec), p.ID, p.Rec)
 	m.index.Remove(p.ID, p.Rec)

@@ -52,8 +52,7 @@ func (m *Matcher) byFirstRow(runs []state.ID) {
 func (m *Matcher) await(id state.ID) bool {
 	rec, now := m.runs.At(id), m.clock.Now
 	due, _ := m.interval(m.began.Get(rec))
-	if m.spec.OrTerminated && len(m.spec.Positions[m.position.Get(rec)].Next) == 0 {
-		m.dropFrom(m.ended, func(other state.Rec) bool { return m.first.Get(other) == m.first.Get(rec) && !m.spec.AllMatches })
+	if m.last.Set(rec, m.number); m.spec.OrTerminated && len(m.spec.Positions[m.position.Get(rec)].Next) == 0 {
 		return false
 	} else if now-m.began.Get(rec) >= due-now && !m.holds(m.ended, m.began, m.began.Get(rec)) {
 		return false
@@ -75,9 +74,9 @@ func (m *Matcher) holds(list state.Ref, field state.Int, value int64) bool {
 	return false
 }
 
-// cannotGrow reports whether no run with the same first row is still under way.
+// cannotGrow reports whether the row has broken off the last run that has the same first row.
 func (m *Matcher) cannotGrow(ended state.Rec) bool {
-	return !m.holds(m.active, m.first, m.first.Get(ended))
+	return slices.Contains(m.broken, m.first.Get(ended)) && !m.holds(m.active, m.first, m.first.Get(ended))
 }
 
 func (m *Matcher) intervalOver(id state.ID) {
@@ -99,6 +98,9 @@ func (m *Matcher) takeEnded(test func(state.Rec) bool) []state.ID {
 
 // better reports whether one match is preferred to another that starts on the same row.
 func (m *Matcher) better(a, b state.Rec) bool {
+	if m.interval != nil && m.last.Get(a) != m.last.Get(b) {
+		return m.last.Get(a) > m.last.Get(b)
+	}
 	for _, v := range m.variables {
 		if v.Greed != 0 && v.taken.Get(a) != v.taken.Get(b) {
 			return v.taken.Get(a) > v.taken.Get(b) == (v.Greed > 0)

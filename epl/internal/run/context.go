@@ -110,7 +110,7 @@ func (l *level) newReader(as role) *reader {
 func (u *unit) route(ev *event, inputs []*input) {
 	if ev.partition.id != 0 {
 		if last := u.levels[len(u.levels)-1]; last.reenter(ev.partition) {
-			feed(ev, slices.DeleteFunc(inputs, func(in *input) bool { return in.reader.role != ofStatement }))
+			feed(ev, slices.DeleteFunc(slices.Clone(inputs), func(in *input) bool { return in.reader.role != ofStatement }))
 		}
 		return
 	}

@@ -66,7 +66,9 @@ func (k *keyed) route(ev *event, own, rest []*input) {
 		var added bool
 		if k.ID, k.Rec, added = k.index.FindOrAdd(k.Parent.ID, key); added {
 			k.saveTags(t, ev.values)
-			k.admit()
+			if k.admit(); k.spec.Transient { // the event that begins a partition does not end it
+				rest = slices.DeleteFunc(slices.Clone(rest), k.isEnding)
+			}
 		}
 	} else if id := k.index.Find(k.Parent.ID, key); id != 0 {
 		k.Enter(id)
@@ -84,7 +86,11 @@ func (k *keyed) mayOpen(ev *event, rest []*input) bool {
 	if k.next.spec.Start != nil {
 		return slices.ContainsFunc(rest, func(in *input) bool { return in.reader.role == starting })
 	}
-	return !slices.ContainsFunc(rest, func(in *input) bool { return in.reader.role == ending && in.reader.level == k.next })
+	return len(rest) == 0 || slices.ContainsFunc(rest, func(in *input) bool { return !k.isEnding(in) })
+}
+
+func (k *keyed) isEnding(in *input) bool {
+	return in.reader.role == ending && in.reader.level == k.next
 }
 
 func (k *keyed) pass(ev *event, rest []*input) {

@@ -213,20 +213,35 @@ func (t *timed) route(ev *event, own, rest []*input) {
 		n++
 	}
 	starts, ends := own[:n], own[n:]
-	if t.spec.Patterned && !t.start.Running() {
-		starts = nil // a pattern does not see the event that lets it begin
+	if n > 0 && (t.spec.Patterned || t.depth > 0) && !t.start.Running() {
+		starts = nil // these do not see the event that lets them begin
 	}
 	if len(ends)+len(rest) > 0 {
 		for _, id := range t.candidates(ev, ends, rest) {
 			t.Enter(id)
-			if feed(ev, ends); !t.closeIfEnded(true) {
+			if feed(ev, ends); len(t.ends) == 0 {
 				t.descend(ev, rest)
+			} else {
+				t.endWith(ev, rest)
 			}
 		}
 	}
 	if len(starts) > 0 && (t.depth == 0 || t.unit.levels[t.depth-1].alive(t.Parent.Rec)) {
 		feed(ev, starts) // last, since the event that ends one partition may start the next
 		t.openStarted(ev, rest)
+	}
+}
+
+// endWith ends the current partition for an event. As in Esper, the event is the partition's last under a key,
+// though `partition by … terminated by` keeps it from filters with no condition. It is the first of a partition
+// that starts at once. Otherwise it belongs to none.
+func (t *timed) endWith(ev *event, rest []*input) {
+	above := t.unit.levels[max(0, t.depth-1)].spec
+	if above.Kind == ir.Keyed {
+		t.descend(ev, slices.DeleteFunc(slices.Clone(rest), func(in *input) bool { return above.Transient && in.filter.Rank == ir.Unconditional }))
+	}
+	if t.closeIfEnded(true); above.Kind != ir.Keyed && t.start == nil && t.first.Get(t.Parent.Rec) != 0 {
+		t.descend(ev, rest)
 	}
 }
 

@@ -30,7 +30,9 @@ type event struct {
 type input struct {
 	filter *ir.Filter
 	take   func(*event)
+	accept func([]value.Value) // instead of take
 	reader *reader
+	unit   *unit
 	// arrivals is set if it ignores the rows that leave a named window.
 	arrivals bool
 }
@@ -49,24 +51,32 @@ type reader struct {
 
 // eventType is the readers of one type.
 type eventType struct {
-	schema  *ir.Schema
-	inputs  []*input
-	filters *filter.Index
-	updates []update
-	distant []ir.Super // the types that it inherits from whose columns do not lead its own
-	matched []*input
-	watcher func(values []value.Value, own int64)
+	schema     *ir.Schema
+	inputs     []*input
+	filters    *filter.Index
+	updates    []update
+	leading    []*eventType // the types that it inherits from whose columns lead its own
+	distant    []ir.Super   // and the others
+	matched    []*input
+	unfiltered bool // every event goes to every input
+	watcher    func(values []value.Value, own int64)
 }
 
 func (t *eventType) index(e *Engine) {
 	t.inherit(e)
+	ranks := map[*unit]ir.Rank{}
+	for _, in := range t.inputs {
+		ranks[in.reader.unit] = max(ranks[in.reader.unit], in.filter.Rank)
+	}
 	slices.SortStableFunc(t.inputs, func(a, b *input) int {
-		return cmp.Or(cmp.Compare(a.reader.unit.order, b.reader.unit.order), slices.Compare(a.reader.order[:], b.reader.order[:]))
+		u, v := a.reader.unit, b.reader.unit
+		return cmp.Or(u.order/lastTurn-v.order/lastTurn, cmp.Compare(ranks[v], ranks[u]), u.order-v.order, slices.Compare(a.reader.order[:], b.reader.order[:]))
 	})
 	filters := make([]filter.Filter, len(t.inputs))
 	for i, in := range t.inputs {
 		filters[i] = filter.Filter{Source: in.filter.Source, Conditions: in.filter.Static}
 	}
+	t.unfiltered = !slices.ContainsFunc(filters, func(f filter.Filter) bool { return len(f.Conditions) > 0 })
 	t.filters = filter.New(filters, e.builder, filter.Options{Index: e.program.IndexFilters, Scan: e.program.ShareScans})
 }
 
@@ -78,6 +88,7 @@ func (t *eventType) inherit(e *Engine) {
 			continue
 		}
 		from := e.types[super.Schema.Index]
+		t.leading = append(t.leading, from)
 		t.inputs = append(t.inputs, slices.DeleteFunc(slices.Clone(from.inputs), func(in *input) bool { return in.filter.Schema != super.Schema })...)
 		t.updates = append(t.updates, slices.DeleteFunc(slices.Clone(from.updates), func(u update) bool { return u.spec.Update.Filter.Schema != super.Schema })...)
 	}
@@ -87,9 +98,13 @@ func (t *eventType) inherit(e *Engine) {
 }
 
 func (r *reader) listen(f *ir.Filter, take func(*event)) *input {
-	in, t := &input{filter: f, take: take, reader: r, arrivals: true}, r.unit.engine.types[f.Schema.Index]
+	in, t := &input{filter: f, take: take, reader: r, unit: r.unit, arrivals: true}, r.unit.engine.types[f.Schema.Index]
 	t.inputs = append(t.inputs, in)
 	return in
+}
+
+func (r *reader) listenForValues(f *ir.Filter, accept func([]value.Value)) {
+	r.listen(f, nil).accept = accept
 }
 
 // cascade is the work that one event, or one instant's timers, sets off.
@@ -143,7 +158,15 @@ func (e *Engine) drain() {
 		e.deepEvents = 0
 	}
 	e.arena.Reset()
-	e.busy, e.Clock.Own = false, e.Clock.Now
+	if e.busy, e.Clock.Own = false, e.Clock.Now; e.Panicked != nil {
+		e.panicAgain()
+	}
+}
+
+func (e *Engine) panicAgain() {
+	cause := e.Panicked
+	e.Panicked = nil
+	panic(cause)
 }
 
 func (e *Engine) takeFailure() error {
@@ -203,11 +226,18 @@ func (e *Engine) dispatch(ev *event) {
 	if t.watcher != nil {
 		t.watcher(ev.values, ev.own)
 	}
-	if passed := t.filters.Match(ev.values); len(passed) > 0 {
+	if t.unfiltered && !ev.removed {
+		handOut(ev, t.inputs)
+	} else if passed := t.filters.Match(ev.values); len(passed) > 0 {
 		t.deliver(ev, passed)
 	}
 	if len(e.unsettled) > 0 && !ev.more {
 		e.settle()
+	}
+	for _, super := range t.leading {
+		if super.watcher != nil {
+			super.watcher(ev.values[:len(super.schema.Columns)], ev.own)
+		}
 	}
 	for _, super := range t.distant {
 		e.dispatchAs(super, ev)
@@ -221,9 +251,14 @@ func (t *eventType) deliver(ev *event, passed []int32) {
 			t.matched = append(t.matched, in)
 		}
 	}
-	for inputs := t.matched; len(inputs) > 0; {
-		u, n := inputs[0].reader.unit, 1
-		for n < len(inputs) && inputs[n].reader.unit == u {
+	handOut(ev, t.matched)
+}
+
+// handOut gives an event to each unit that some of the inputs belong to.
+func handOut(ev *event, inputs []*input) {
+	for len(inputs) > 0 {
+		u, n := inputs[0].unit, 1
+		for n < len(inputs) && inputs[n].unit == u {
 			n++
 		}
 		u.handle(ev, inputs[:n])
@@ -262,7 +297,11 @@ func (e *Engine) settle() {
 // feed gives an event to inputs in the current partition.
 func feed(ev *event, inputs []*input) {
 	for i, in := range inputs {
-		in.take(ev)
+		if in.accept != nil {
+			in.accept(ev.values)
+		} else {
+			in.take(ev)
+		}
 		r := in.reader
 		if i+1 < len(inputs) && inputs[i+1].reader == r {
 			continue

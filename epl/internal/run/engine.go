@@ -24,8 +24,9 @@ type Engine struct {
 	Clock eval.Clock
 	// Limit is the most state, in bytes, that one unit may keep.
 	Limit int64
-	// Outside is set while a listener runs. Its panic is no rule's fault, and is let through.
-	Outside bool
+	// Panicked is what a listener has panicked with. That is no rule's fault: the work in hand is
+	// finished, and then the panic goes on to the caller.
+	Panicked any
 
 	program    *ir.Program
 	observer   Observer

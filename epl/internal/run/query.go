@@ -18,7 +18,10 @@ func (s *statement) buildQuery(q *ir.Query, r *reader, sink func(*result.Row)) *
 	}
 	// With a memo, a row that leaves is read again only if a row is given for it.
 	rereads := !q.PerGroup && (q.Removals || q.Output != nil) || q.Grouped() && !result.UsesMemo(q) || into
-	st := s.newStream(q.Streams[0], streamNeeds{columns: rereads && len(q.Streams[0].Windows) > 0, removals: removals, folded: q.Folded, filtered: q.Where != nil})
+	arranged := q.Streams[0].Pattern != nil && !q.Grouped() && (q.OrderBy != nil || q.Limit != nil)
+	st := s.newStream(q.Streams[0], streamNeeds{
+		together: arranged, columns: rereads && len(q.Streams[0].Windows) > 0, removals: removals, folded: q.Folded, filtered: q.Where != nil,
+	})
 	site := s.site([]*stream{st}, st.leaving(q.InTurn), sink)
 	if site.Current = func() []state.ID { return nil }; st.stack != nil {
 		site.Memo = st.rows.Slab

@@ -31,8 +31,7 @@ func (s *statement) connect(spec *ir.Stream, r *reader, arrive func([]value.Valu
 	case spec.Recognize != nil:
 		s.buildRecognize(spec.Recognize, r, arrive, afterTimer)
 	default:
-		accept := s.acceptor(spec.Filter, arrive)
-		r.listen(spec.Filter, func(ev *event) { accept(ev.values) })
+		r.listenForValues(spec.Filter, s.acceptor(spec.Filter, arrive))
 	}
 }
 
@@ -89,7 +88,7 @@ func (s *statement) buildPattern(spec *ir.Pattern, scope *state.Scope, b *eval.B
 	machine := pattern.New(spec, scope, b, onMatch)
 	machine.Later = func(work func()) { s.unit.later = append(s.unit.later, work) }
 	for _, listener := range machine.Listeners {
-		r.listen(listener.Filter, func(ev *event) { listener.Take(ev.values) })
+		r.listenForValues(listener.Filter, listener.Take)
 	}
 	r.fire = append(r.fire, machine.Fire)
 	return machine

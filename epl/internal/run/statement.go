@@ -73,7 +73,24 @@ func (s *statement) newReader(sub *ir.Subquery) *reader {
 	if s == s.unit.conditions {
 		return &reader{unit: s.unit, role: conditionSubquery, order: [3]int{-1, 0, place}}
 	}
-	return &reader{unit: s.unit, statement: s, order: [3]int{len(s.unit.levels), s.spec.Index, place}}
+	return &reader{unit: s.unit, statement: s, order: [3]int{len(s.unit.levels), turn(s.spec), place}}
+}
+
+const lastTurn = 1 << 30
+
+// turn orders the statements that take one event. It is the order of the text, except that the on statements of a
+// named window go last if a subquery or a join reads it: as in Esper, that sees the window as it was before the event.
+func turn(s *ir.Statement) int {
+	var store *ir.Store
+	if s.On != nil {
+		store = s.On.Store
+	} else if s.Query != nil && s.Query.Triggered {
+		store = s.Query.Streams[1].Store()
+	}
+	if store != nil && store.Copied {
+		return lastTurn + s.Index
+	}
+	return s.Index
 }
 
 func (s *statement) add(op operator) { s.operators = append(s.operators, op) }

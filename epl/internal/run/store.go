@@ -28,11 +28,11 @@ type store struct {
 	// A named window's.
 	stack                  *window.Stack
 	seeder                 func()
-	addedSeen, removedSeen int // how much of the stack's change the indexes have seen
+	batched                bool // others look up the rows that wait for the next batch, not those of the last
+	addedSeen, removedSeen int  // how much of the stack's change the indexes have seen
 
 	// A table's.
-	links       state.Links
-	first       state.Ref
+	roster      *state.Roster
 	aggregators map[int]aggregate.Aggregator
 	leaving     aggregate.Leaving
 	writers     int
@@ -83,11 +83,12 @@ func (st *store) addUnique(columns []int) {
 func (st *store) buildWindow() {
 	s := st.statement
 	st.stack = window.New(st.spec.Stream, st.spec.Stream.Windows, st.rows, st.scope, st.builder, window.Options{Condition: s.conditionOf(st.rows, &st.cursor, st.builder)})
-	st.stack.OnTimer = st.publish
+	st.stack.OnTimer, st.batched = st.publish, st.spec.Stream.Batched()
+	st.stack.OnUnseen = st.unindex
 	s.add(operator{
 		open: func() { st.stack.Open(); st.seed() },
 		close: func(string) {
-			for _, id := range st.stack.Shown(nil) {
+			for _, id := range st.all() {
 				st.unindex(id)
 			}
 			st.stack.Close()
@@ -157,9 +158,9 @@ func (st *store) finder(l *ir.Lookup, b *eval.Builder, cursor *eval.Cursor) *loo
 
 func (st *store) all() []state.ID {
 	if st.spec.Table {
-		return st.links.Collect(st.first.Get(st.scope.Rec), nil)
+		return st.roster.All()
 	}
-	return st.stack.Shown(nil)
+	return st.stack.Collect(nil)
 }
 
 // fillNewIndexes builds the indexes that restored state lacks, since the rules that ask for them are new.
@@ -216,11 +217,13 @@ func (st *store) add(by *statement, values []value.Value) state.ID {
 		return 0
 	}
 	if st.spec.Table {
-		st.links.Append(st.first.At(st.scope.Rec), id, rec)
+		st.roster.Add(id, rec)
 		st.index(id)
 	} else {
 		st.cursor.Rec = rec
-		st.stack.Add(id, rec)
+		if st.stack.Add(id, rec) && st.batched && st.stack.Holds(rec) {
+			st.index(id)
+		}
 		st.reindex()
 	}
 	return id
@@ -256,7 +259,11 @@ func (st *store) replace(by *statement, id state.ID, values []value.Value) state
 // reindex brings the indexes up to date with the windows.
 func (st *store) reindex() {
 	for _, id := range st.stack.New[st.addedSeen:] {
-		st.index(id)
+		if st.batched {
+			st.unindex(id)
+		} else {
+			st.index(id)
+		}
 	}
 	for _, id := range st.stack.Old[st.removedSeen:] {
 		st.unindex(id)

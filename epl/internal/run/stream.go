@@ -37,6 +37,7 @@ type streamNeeds struct {
 	columns  bool // it reads rows other than the one that is arriving
 	removals bool // it must hear when a named window's row leaves
 	folded   bool
+	together bool // the matches that one event makes are one change
 	filtered bool // it has a where, and so gives nothing for a batch in which no row passes
 }
 
@@ -57,7 +58,7 @@ func (s *statement) newStream(spec *ir.Stream, needs streamNeeds) *stream {
 		s.add(operator{close: func(string) { st.extras.Clear() }})
 	}
 	windows := spec.Windows
-	if st.gathers = spec.Store() != nil || spec.Recognize != nil || spec.Filter != nil && spec.Filter.Contained != nil; st.gathers || spec.Prev || spec.Batched() && !needs.folded {
+	if st.gathers = needs.together || spec.Store() != nil || spec.Recognize != nil || spec.Filter != nil && spec.Filter.Contained != nil; st.gathers || spec.Prev || spec.Batched() && !needs.folded {
 		st.needs.columns = true
 	}
 	if spec.Store() != nil && needs.removals {
@@ -206,8 +207,7 @@ func newMirror(rows *eval.Rows, scope *state.Scope) *mirror {
 func (st *stream) listenToStore(r *reader) {
 	s, m := st.statement, st.mirror
 	if m == nil {
-		accept := s.acceptor(st.spec.Filter, st.arrive)
-		r.listen(st.spec.Filter, func(ev *event) { accept(ev.values) })
+		r.listenForValues(st.spec.Filter, s.acceptor(st.spec.Filter, st.arrive))
 		return
 	}
 	var key [1]value.Value

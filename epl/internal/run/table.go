@@ -14,7 +14,7 @@ import (
 
 func (st *store) buildTable() {
 	spec, s := st.spec, st.statement
-	st.links, st.first = st.rows.Links("age"), st.scope.Ref(spec.Schema.Name)
+	st.roster = st.rows.NewRoster(spec.Schema.Name, st.scope)
 	st.addUnique(spec.Key)
 	for _, writer := range spec.Writers {
 		if slices.ContainsFunc(writer.Query.Streams, func(stream *ir.Stream) bool { return len(stream.Windows) > 0 || stream.Store() != nil }) {
@@ -33,7 +33,7 @@ func (st *store) buildTable() {
 }
 
 func (st *store) dropOldest() bool {
-	id := st.first.Get(st.scope.Rec)
+	id := st.roster.Oldest()
 	if id != 0 {
 		st.removeFromTable(id)
 	}
@@ -42,11 +42,10 @@ func (st *store) dropOldest() bool {
 
 func (st *store) removeFromTable(id state.ID) {
 	rec := st.rows.At(id)
-	if !st.links.Linked(rec) {
+	if !st.roster.Remove(id, rec) {
 		return
 	}
 	st.unindex(id)
-	st.links.Remove(st.first.At(st.scope.Rec), id, rec)
 	for _, column := range st.spec.Schema.Computed {
 		st.aggregators[column].Clear(rec)
 	}
@@ -148,7 +147,7 @@ func (st *store) writer(into *ir.IntoTable, q *ir.Query, site result.Site) func(
 func (st *store) open(key []value.Value) (state.ID, state.Rec) {
 	id, rec, added := st.uniques[0].FindOrAdd(st.scope.ID, key)
 	if added {
-		st.links.Append(st.first.At(st.scope.Rec), id, rec)
+		st.roster.Add(id, rec)
 		st.index(id)
 	}
 	return id, rec

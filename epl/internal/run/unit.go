@@ -72,7 +72,7 @@ func (e *Engine) newUnit(spec *ir.Unit) *unit {
 		u.statements = append(u.statements, e.statements[s.Index])
 	}
 	u.inOrder = inTextOrder(u.statements)
-	u.order = u.first().spec.Index
+	u.order = turn(u.first().spec)
 	return u
 }
 
@@ -143,9 +143,8 @@ func (u *unit) handle(ev *event, inputs []*input) {
 	} else {
 		u.route(ev, inputs)
 	}
-	if u.settlesAtOnce(ev) { // else it is tidied when the change is settled
-		u.tidy()
-	} else if !slices.ContainsFunc(u.engine.unsettled, func(r *reader) bool { return r.unit == u }) {
+	// One that waits for the rest of a named window's change is tidied when that is settled.
+	if ev.row == 0 || !slices.ContainsFunc(u.engine.unsettled, func(r *reader) bool { return r.unit == u }) {
 		u.tidy()
 	}
 }
@@ -195,7 +194,10 @@ func (u *unit) tidy() {
 		u.shed()
 	}
 	for _, other := range u.changes {
-		if other.store.Sweep(); other.store.Bytes() > u.engine.Limit {
+		if other.store.Untidy() {
+			other.store.Sweep()
+		}
+		if other.store.Bytes() > u.engine.Limit {
 			other.shed()
 		}
 	}
@@ -203,15 +205,14 @@ func (u *unit) tidy() {
 
 // rescue keeps one rule's failure from stopping the others. Its state may be half changed, so it starts again.
 func (u *unit) rescue() {
-	if u.engine.Outside {
-		return
-	} else if cause := recover(); cause != nil {
+	if cause := recover(); cause != nil {
 		u.restart(cause)
 	}
 }
 
 func (u *unit) restart(cause any) {
-	u.first().fail(fmt.Sprintf("it failed, and has started again with no state: %v\n%s", cause, debug.Stack()))
+	u.first().fail(fmt.Sprintf("it failed, and has started again with no state: %v", cause))
+	u.engine.failure = fmt.Errorf("%w\n%s", u.engine.failure, debug.Stack())
 	u.store.Reset()
 	u.later, u.firing = u.later[:0], false
 	u.engine.waking.requeue(u)
