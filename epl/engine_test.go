@@ -213,3 +213,13 @@ func TestStateEndsWithItsWindows(t *testing.T) {
 		assert.Empty(t, rule.Records, rule.Name)
 	}
 }
+
+func TestAnAlertWaitsForTheExpiriesOfItsInstant(t *testing.T) {
+	for _, otherKey := range []bool{false, true} {
+		r := newRig(t, "@Name('r') @Alert(for='1 sec') select k from A#time(1 sec) group by k having count(*) > 0")
+		if otherKey {
+			r.send("A", "other", nil, nil) // so that the window's timer is set again after the alert's
+		}
+		r.at(500*time.Millisecond).send("A", "a", nil, nil).at(time.Minute).expect()
+	}
+}

@@ -25,24 +25,40 @@ type alerts struct {
 	*Result
 	spec   *ir.Alert
 	firing state.Byte
+	due    state.Byte // the timer has run out in this instant
 	timer  *state.TimerKind
 	row    Row
 }
 
 func newAlerts(r *Result, spec *ir.Alert) *alerts {
 	g := r.groups
-	a := &alerts{Result: r, spec: spec, firing: g.Byte("firing"), row: Row{Group: make([]value.Value, len(g.keys))}}
+	a := &alerts{Result: r, spec: spec, firing: g.Byte("firing"), due: g.Byte("due"), row: Row{Group: make([]value.Value, len(g.keys))}}
 	a.timer = g.NewWait("alert", func(id state.ID) {
 		it := g.group(id)
-		r.Scope.EnterOwner(g.owner, it.rec)
-		if a.disagrees(it) {
-			a.flip(it, "")
-		}
-		g.tidy(it)
+		a.due.Set(it.rec, 1)
+		r.Later(func() { a.conclude(it) }) // a row that expires at this instant no longer counts
 	})
-	g.pins = append(g.pins, func(rec state.Rec) bool { return a.firing.Get(rec) != 0 || a.timer.IsSet(rec) })
-	g.forgets = append(g.forgets, func(it group) { a.timer.Cancel(it.rec) })
+	g.pins = append(g.pins, func(rec state.Rec) bool { return a.firing.Get(rec) != 0 || a.waiting(rec) })
+	g.forgets = append(g.forgets, a.cancel)
 	return a
+}
+
+func (a *alerts) waiting(rec state.Rec) bool { return a.timer.IsSet(rec) || a.due.Get(rec) != 0 }
+
+func (a *alerts) cancel(it group) {
+	a.timer.Cancel(it.rec)
+	a.due.Set(it.rec, 0)
+}
+
+func (a *alerts) conclude(it group) {
+	if a.due.Get(it.rec) == 0 {
+		return
+	}
+	a.cancel(it)
+	if a.Scope.EnterOwner(a.groups.owner, it.rec); a.disagrees(it) {
+		a.flip(it, "")
+	}
+	a.groups.tidy(it)
 }
 
 // disagrees tests the condition, which without having is that the group has rows.
@@ -61,16 +77,16 @@ func (a *alerts) judge(it group) {
 	}
 	switch now := a.Builder.Clock.Now; {
 	case !a.disagrees(it):
-		a.timer.Cancel(it.rec)
+		a.cancel(it)
 	case wait == 0:
 		a.flip(it, "")
-	case !a.timer.IsSet(it.rec):
+	case !a.waiting(it.rec):
 		a.timer.Set(it.id, it.rec, now, now+wait)
 	}
 }
 
 func (a *alerts) flip(it group, reason string) {
-	a.timer.Cancel(it.rec)
+	a.cancel(it)
 	*a.firing.At(it.rec) ^= 1
 	if a.row.State = Resolved; a.firing.Get(it.rec) != 0 {
 		a.row.State = Firing
