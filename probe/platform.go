@@ -88,6 +88,8 @@ type Result struct {
 	Status Status          `json:"status"`
 	Value  json.RawMessage `json:"value,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	// Unanswered says that the node did not reply. To ask again with the same Key is safe, and may tell more.
+	Unanswered bool `json:"-"`
 }
 
 type statusError struct {

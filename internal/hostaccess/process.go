@@ -58,7 +58,8 @@ func (h Host) CommandLine(ctx context.Context, pid int32) string {
 	return line
 }
 
-// Signal signals a process, and spares any other that has taken its PID. On Windows every signal kills.
+// Signal signals a process, and spares any other that has taken its PID. The signal 0 only checks that
+// it lives. On Windows every other kills.
 func Signal(ctx context.Context, id Identity, signal syscall.Signal) error {
 	// On Linux and Windows this is a handle, so the PID cannot pass to another between the check and the signal.
 	handle, err := os.FindProcess(int(id.PID))
@@ -69,7 +70,9 @@ func Signal(ctx context.Context, id Identity, signal syscall.Signal) error {
 	if now, err := (Host{}).Process(ctx, id.PID); err != nil || now.Identity != id {
 		return ErrGone
 	}
-	if runtime.GOOS == "windows" {
+	if signal == 0 {
+		return nil
+	} else if runtime.GOOS == "windows" {
 		signal = syscall.SIGKILL
 	}
 	if err = handle.Signal(signal); errors.Is(err, os.ErrProcessDone) {

@@ -1,0 +1,6 @@
+//go:build unix && !linux
+
+package job
+
+// adoptOrphans needs Linux.
+func adoptOrphans() {}
