@@ -37,6 +37,14 @@ linters:
             - github.com/otelcol-reflex/reflex/exporter/logexporter/internal
             - github.com/otelcol-reflex/reflex/exporter/sqlexporter/internal
             - github.com/otelcol-reflex/reflex/exporter/webhookexporter/internal
+            - github.com/otelcol-reflex/reflex/exporter/operationexporter/internal
+            - github.com/otelcol-reflex/reflex/extension/console/internal
+            - github.com/otelcol-reflex/reflex/extension/probeplatform/internal
+            - github.com/otelcol-reflex/reflex/receiver/commandprobe/internal
+            - github.com/otelcol-reflex/reflex/receiver/dynamicprobe/internal
+            - github.com/otelcol-reflex/reflex/receiver/hostprobe/internal
+            - github.com/otelcol-reflex/reflex/receiver/jmxprobe/internal
+            - github.com/otelcol-reflex/reflex/receiver/jobprobe/internal
           deny:
             - {pkg: github.com/otelcol-reflex/reflex/receiver, desc: components meet only in internal/registry}
             - {pkg: github.com/otelcol-reflex/reflex/processor, desc: components meet only in internal/registry}

@@ -9,7 +9,15 @@ dist:
 
 receivers:
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/commandprobe
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/dynamicprobe
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/receiver/hostprobe
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/jmxprobe
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/jobprobe
   - gomod: go.opentelemetry.io/collector/receiver/nopreceiver v0.165.0
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0
@@ -28,6 +36,8 @@ processors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
 
 exporters:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/operationexporter
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/exporter/logexporter
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
@@ -48,6 +58,10 @@ connectors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/signaltometricsconnector v0.165.0
 
 extensions:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/extension/console
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/extension/probeplatform
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/extension/phiaccrualextension
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0

@@ -23,11 +23,18 @@ import (
 	tcplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/tcplogreceiver"
 	udplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver"
 	logexporter "github.com/otelcol-reflex/reflex/exporter/logexporter"
+	operationexporter "github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	sqlexporter "github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	webhookexporter "github.com/otelcol-reflex/reflex/exporter/webhookexporter"
+	console "github.com/otelcol-reflex/reflex/extension/console"
 	phiaccrualextension "github.com/otelcol-reflex/reflex/extension/phiaccrualextension"
+	probeplatform "github.com/otelcol-reflex/reflex/extension/probeplatform"
 	cepprocessor "github.com/otelcol-reflex/reflex/processor/cepprocessor"
+	commandprobe "github.com/otelcol-reflex/reflex/receiver/commandprobe"
+	dynamicprobe "github.com/otelcol-reflex/reflex/receiver/dynamicprobe"
 	hostprobe "github.com/otelcol-reflex/reflex/receiver/hostprobe"
+	jmxprobe "github.com/otelcol-reflex/reflex/receiver/jmxprobe"
+	jobprobe "github.com/otelcol-reflex/reflex/receiver/jobprobe"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	forwardconnector "go.opentelemetry.io/collector/connector/forwardconnector"
@@ -68,6 +75,8 @@ func components() (otelcol.Factories, error) {
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
+		console.NewFactory(),
+		probeplatform.NewFactory(),
 		phiaccrualextension.NewFactory(),
 		basicauthextension.NewFactory(),
 		bearertokenauthextension.NewFactory(),
@@ -80,6 +89,8 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExtensionModules = makeModulesMap(factories.Extensions, map[component.Type]string{
+		console.NewFactory().Type():                  "github.com/otelcol-reflex/reflex v0.0.0",
+		probeplatform.NewFactory().Type():            "github.com/otelcol-reflex/reflex v0.0.0",
 		phiaccrualextension.NewFactory().Type():      "github.com/otelcol-reflex/reflex v0.0.0",
 		basicauthextension.NewFactory().Type():       "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0",
 		bearertokenauthextension.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0",
@@ -90,7 +101,11 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
+		commandprobe.NewFactory(),
+		dynamicprobe.NewFactory(),
 		hostprobe.NewFactory(),
+		jmxprobe.NewFactory(),
+		jobprobe.NewFactory(),
 		nopreceiver.NewFactory(),
 		otlpreceiver.NewFactory(),
 		filelogreceiver.NewFactory(),
@@ -103,7 +118,11 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
+		commandprobe.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
+		dynamicprobe.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
 		hostprobe.NewFactory().Type():       "github.com/otelcol-reflex/reflex v0.0.0",
+		jmxprobe.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
+		jobprobe.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
 		nopreceiver.NewFactory().Type():     "go.opentelemetry.io/collector/receiver/nopreceiver v0.165.0",
 		otlpreceiver.NewFactory().Type():    "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
 		filelogreceiver.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0",
@@ -114,6 +133,7 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Exporters, err = otelcol.MakeFactoryMap[exporter.Factory](
+		operationexporter.NewFactory(),
 		logexporter.NewFactory(),
 		sqlexporter.NewFactory(),
 		webhookexporter.NewFactory(),
@@ -129,6 +149,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExporterModules = makeModulesMap(factories.Exporters, map[component.Type]string{
+		operationexporter.NewFactory().Type():  "github.com/otelcol-reflex/reflex v0.0.0",
 		logexporter.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
 		sqlexporter.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
 		webhookexporter.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",

@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/otelcol-reflex/reflex/internal/registry"
 )
 
 func checkCommand() *cobra.Command {
@@ -19,7 +22,14 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	cmd.Flags().StringVar(&config, "config", "", "check the rules' actions against the exporters of this collector config")
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
-		program, err := compileRules(cmd, patterns, time.UTC)
+		if config != "" {
+			probes, err := describeProbes(cmd.Context(), config)
+			if err != nil {
+				return fmt.Errorf("%s: %w", config, err)
+			}
+			defer func() { _ = probes.Shutdown(cmd.Context()) }() // it was never started
+		}
+		program, err := compileRules(cmd, patterns, time.UTC, registry.Schemas()...)
 		if err != nil {
 			return err
 		}

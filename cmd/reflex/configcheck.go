@@ -17,6 +17,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/exporter/logexporter"
+	"github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	"github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	"github.com/otelcol-reflex/reflex/exporter/webhookexporter"
 	"github.com/otelcol-reflex/reflex/internal/registry"
@@ -78,7 +79,7 @@ func loadTargets(ctx context.Context, file string) (registry.Targets, error) {
 	}
 
 	targets := registry.Targets{}
-	for _, factory := range []exporter.Factory{logexporter.NewFactory(), sqlexporter.NewFactory(), webhookexporter.NewFactory()} {
+	for _, factory := range []exporter.Factory{logexporter.NewFactory(), operationexporter.NewFactory(), sqlexporter.NewFactory(), webhookexporter.NewFactory()} {
 		for id := range config.Exporters {
 			if id.Type() == factory.Type() && slices.Contains(reached, id) {
 				if targets[id], err = describeExporter(ctx, factory, id, whole); err != nil {

@@ -33,6 +33,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int
 		root.Version = build.Main.Version
 	}
 	root.AddCommand(checkCommand(), explainCommand(), replayCommand(), testCommand(), benchCommand(), stateCommand(), phiCommand())
+	root.AddCommand(runCommand(), probesCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
@@ -43,6 +44,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int
 	err := root.Execute()
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
 	if !errors.Is(err, errReported) {
 		say(stderr, "reflex: %v", err)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/receiver/hostprobe"
+	"github.com/otelcol-reflex/reflex/receiver/jobprobe"
 )
 
 const root = "../.."
@@ -23,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite the bundled schemas from the pr
 
 // A server needs the schemas of probes that only its agents run, and so does the reflex tool.
 func TestBundledSchemasAreThoseOfTheProbes(t *testing.T) {
-	for file, factory := range map[string]receiver.Factory{"hosts.epl": hostprobe.NewFactory()} {
+	for file, factory := range map[string]receiver.Factory{"hosts.epl": hostprobe.NewFactory(), "jobs.epl": jobprobe.NewFactory()} {
 		built, err := probe.Build(component.NewID(factory.Type()), nil, componenttest.NewNopTelemetrySettings())
 		require.NoError(t, err)
 		description := *built.Description()

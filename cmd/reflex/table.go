@@ -1,0 +1,83 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/otelcol-reflex/reflex/internal/matchtext"
+	"github.com/otelcol-reflex/reflex/probe"
+)
+
+// table lays out the console's answers for people.
+type table struct{ *tabwriter.Writer }
+
+func newTable(w io.Writer) *table { return &table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (t *table) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = matchtext.Printable(cell)
+	}
+	_, _ = io.WriteString(t, strings.Join(cells, "\t")+"\n") // Flush reports the errors
+}
+
+// value shows an object as names and values, a list of objects as columns, and anything else as lines.
+func (t *table) value(value json.RawMessage) error {
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		names, cells := cellsOf(value)
+		for _, name := range names {
+			t.row(name, cells[name])
+		}
+		if names != nil {
+			return nil
+		}
+		items = []json.RawMessage{value}
+	}
+	var columns []string
+	rows := make([]map[string]string, len(items))
+	for i, item := range items {
+		var names []string
+		names, rows[i] = cellsOf(item)
+		columns = append(columns, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(columns, name) })...)
+	}
+	if columns == nil {
+		for _, item := range items {
+			say(t, "%s", probe.Text(item))
+		}
+		return nil
+	}
+	line := make([]string, len(columns))
+	for i, column := range columns {
+		line[i] = strings.ToUpper(column)
+	}
+	t.row(line...)
+	for _, row := range rows {
+		for i, column := range columns {
+			line[i] = row[column]
+		}
+		t.row(line...)
+	}
+	return nil
+}
+
+// cellsOf returns an object's names, in its own order, and their values as text. Any other value has none.
+func cellsOf(value json.RawMessage) (names []string, cells map[string]string) {
+	decoder, cells := json.NewDecoder(bytes.NewReader(value)), map[string]string{}
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return nil, cells
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		var member json.RawMessage
+		if name, ok := token.(string); ok && decoder.Decode(&member) == nil {
+			names, cells[name] = append(names, name), probe.Text(member)
+		} else {
+			break
+		}
+	}
+	return names, cells
+}
