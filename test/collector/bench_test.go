@@ -25,7 +25,7 @@ const (
 )
 
 // slidingWorkload returns the rules of the `sliding` workload, and its events as OTLP requests.
-func slidingWorkload(b *testing.B) (rules string, requests [][]byte) {
+func slidingWorkload(b *testing.B, batchSize int) (rules string, requests [][]byte) {
 	dir := b.TempDir()
 	output, err := exec.Command("python3", root+"/bench/workloads.py", dir, "sliding", "--events", fmt.Sprint(benchRecords)).CombinedOutput()
 	require.NoError(b, err, "%s", output)
@@ -51,7 +51,7 @@ func slidingWorkload(b *testing.B) (rules string, requests [][]byte) {
 		attributes.PutInt("status", event.Status)
 		attributes.PutDouble("ms", event.Ms)
 		attributes.PutInt("bytes", event.Bytes)
-		if current.records.Len() == benchBatchSize {
+		if current.records.Len() == batchSize {
 			requests, current = append(requests, current.bytes()), newBatch()
 		}
 	}
@@ -93,17 +93,19 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 // BenchmarkCPUPerRecord compares collectors with no processor, with state in memory, and with storage.
 func BenchmarkCPUPerRecord(b *testing.B) {
-	rules, plain := slidingWorkload(b)
-	for _, encoding := range []string{"gzip", ""} {
-		requests := plain
-		if encoding != "" {
-			requests = gzipped(b, plain)
-		}
-		b.Run("compression="+encoding, func(b *testing.B) {
+	for _, sender := range []struct {
+		name, encoding string
+		batchSize      int
+	}{{"8000 gzip", "gzip", 8000}, {"1000 plain", "", 1000}} { // as a stock agent sends, and a harder case
+		b.Run(sender.name, func(b *testing.B) {
+			rules, requests := slidingWorkload(b, sender.batchSize)
+			if sender.encoding != "" {
+				requests = gzipped(b, requests)
+			}
 			costs := map[string][]float64{}
 			for range benchRounds {
 				for _, storage := range []string{"", "memory", "file_storage"} {
-					costs[storage] = append(costs[storage], cpuPerRecord(b, rules, requests, encoding, storage))
+					costs[storage] = append(costs[storage], cpuPerRecord(b, rules, requests, sender.encoding, storage))
 				}
 			}
 			b.ReportMetric(0, "ns/op")
