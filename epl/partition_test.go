@@ -3,7 +3,6 @@ package epl_test
 import (
 	"fmt"
 	"hash/crc32"
-	"strings"
 	"testing"
 	"time"
 
@@ -45,8 +44,7 @@ func TestDividingByThePartitionKeyChangesNoRow(t *testing.T) {
 		require.NoError(t, err, c.Name)
 		assert.NotPanics(t, func() { program.Explain() }, c.Rules)
 		for _, rule := range program.Rules() {
-			if keys, ok := program.PartitionKeys(rule); ok && rule.Emits && !strings.Contains(rule.Text, "for=") {
-				// When an alert's wait ends in the millisecond that a row expires, other keys can decide which is first.
+			if keys, ok := program.PartitionKeys(rule); ok && rule.Emits {
 				divided++
 				assert.ElementsMatch(t, dividedRows(t, program, rule, keys, c.Events, 1), dividedRows(t, program, rule, keys, c.Events, 5), "%s: %s by %v", c.Name, rule.Text, keys)
 			}

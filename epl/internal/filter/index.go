@@ -16,6 +16,7 @@ import (
 type Filter struct {
 	Source     *ir.Source
 	Conditions []*ir.Expr
+	Never      bool // it only holds its place in the list
 }
 
 // Options say which indexes may be used.
@@ -64,7 +65,7 @@ func New(filters []Filter, b *eval.Builder, options Options) *Index {
 			entries[i].pending = append(entries[i].pending, condition{e, x.waysOf(e)})
 		}
 	}
-	x.root = x.newNode(entries, 0)
+	x.root = x.newNode(slices.DeleteFunc(entries, func(e entry) bool { return filters[e.number].Never }), 0)
 	return x
 }
 

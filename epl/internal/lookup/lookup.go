@@ -62,6 +62,9 @@ func OfUnique(site Site, unique *state.Index) *Index {
 	return &Index{slab: site.Rows.Slab, scope: site.Scope, unique: unique}
 }
 
+// Keyed returns the hash index of a lookup by key, or nil.
+func (x *Index) Keyed() *state.Multi { return x.keyed }
+
 // Empty reports whether the index holds nothing for the current partition, as far as it can tell without a key.
 func (x *Index) Empty() bool {
 	if x.keyed != nil {

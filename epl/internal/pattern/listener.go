@@ -61,6 +61,14 @@ func (m *Machine) newListener(n *ir.Node, at site) *Listener {
 	return l
 }
 
+// Waiting returns the partial matches that wait here by their keys, or nil if they have no key.
+func (l *Listener) Waiting() *state.Multi {
+	if l.finder == nil {
+		return nil
+	}
+	return l.finder.Keyed()
+}
+
 func (l *Listener) start(f frame) {
 	if l.status.Set(f.rec, waiting); l.finder != nil {
 		l.frames.cursor.Rec = f.rec

@@ -32,7 +32,9 @@ type input struct {
 	take   func(*event)
 	accept func([]value.Value) // instead of take
 	reader *reader
-	unit   *unit
+	// waiting, for a pattern's input, holds the only keys that it has any use for.
+	waiting *state.Multi
+	unit    *unit
 	// arrivals is set if it ignores the rows that leave a named window.
 	arrivals bool
 }
@@ -55,8 +57,10 @@ type eventType struct {
 	inputs     []*input
 	filters    *filter.Index
 	updates    []update
-	leading    []*eventType // the types that it inherits from whose columns lead its own
-	distant    []ir.Super   // and the others
+	leading    []*eventType   // the types that it inherits from whose columns lead its own
+	distant    []ir.Super     // and the others
+	boards     []*switchboard // each stands in the index for several inputs, in the place of the first
+	passed     []int32
 	matched    []*input
 	unfiltered bool // every event goes to every input
 	watcher    func(values []value.Value, own int64)
@@ -76,7 +80,8 @@ func (t *eventType) index(e *Engine) {
 	for i, in := range t.inputs {
 		filters[i] = filter.Filter{Source: in.filter.Source, Conditions: in.filter.Static}
 	}
-	t.unfiltered = !slices.ContainsFunc(filters, func(f filter.Filter) bool { return len(f.Conditions) > 0 })
+	t.connectSwitchboards(e, filters)
+	t.unfiltered = t.boards == nil && !slices.ContainsFunc(filters, func(f filter.Filter) bool { return len(f.Conditions) > 0 })
 	t.filters = filter.New(filters, e.builder, filter.Options{Index: e.program.IndexFilters, Scan: e.program.ShareScans})
 }
 
@@ -103,8 +108,10 @@ func (r *reader) listen(f *ir.Filter, take func(*event)) *input {
 	return in
 }
 
-func (r *reader) listenForValues(f *ir.Filter, accept func([]value.Value)) {
-	r.listen(f, nil).accept = accept
+func (r *reader) listenForValues(f *ir.Filter, accept func([]value.Value)) *input {
+	in := r.listen(f, nil)
+	in.accept = accept
+	return in
 }
 
 // cascade is the work that one event, or one instant's timers, sets off.
@@ -245,7 +252,9 @@ func (e *Engine) dispatch(ev *event) {
 }
 
 func (t *eventType) deliver(ev *event, passed []int32) {
-	t.matched = t.matched[:0]
+	if t.matched = t.matched[:0]; t.boards != nil {
+		passed = t.throughSwitchboards(ev.values, passed)
+	}
 	for _, i := range passed {
 		if in := t.inputs[i]; !ev.removed || !in.arrivals {
 			t.matched = append(t.matched, in)

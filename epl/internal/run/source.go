@@ -88,7 +88,9 @@ func (s *statement) buildPattern(spec *ir.Pattern, scope *state.Scope, b *eval.B
 	machine := pattern.New(spec, scope, b, onMatch)
 	machine.Later = func(work func()) { s.unit.later = append(s.unit.later, work) }
 	for _, listener := range machine.Listeners {
-		r.listenForValues(listener.Filter, listener.Take)
+		if in := r.listenForValues(listener.Filter, listener.Take); scope.Single() && r.unit.levels == nil {
+			in.waiting = listener.Waiting()
+		}
 	}
 	r.fire = append(r.fire, machine.Fire)
 	return machine

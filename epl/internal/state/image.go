@@ -96,7 +96,7 @@ func (s *Store) Restore(image *Image) error {
 	}
 	for _, saved := range image.Indexes {
 		if i := slices.IndexFunc(s.indexes, func(x *Index) bool { return x.name == saved.Name }); i >= 0 {
-			s.indexes[i].rebuild(saved.IDs, saved.Size)
+			s.indexes[i].restore(saved)
 		}
 	}
 	t := &s.Timers
@@ -110,6 +110,14 @@ func (s *Store) Restore(image *Image) error {
 	}
 	_, _, t.Wake = t.earliest()
 	return nil
+}
+
+func (x *Index) restore(saved IndexImage) {
+	x.rebuild(saved.IDs, saved.Size)
+	for i := 0; x.watcher != nil && i < len(saved.IDs); i++ {
+		x.aimAt(x.slab.At(saved.IDs[i]))
+		x.watcher(x.hash, true)
+	}
 }
 
 func (s *Store) restoreSlab(saved *SlabImage) error {

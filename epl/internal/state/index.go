@@ -24,6 +24,7 @@ type Index struct {
 	owner   Owner
 	name    string
 	oneText bool
+	watcher func(hash uint64, added bool)
 
 	// The key last looked for.
 	probe      []cell
@@ -261,7 +262,9 @@ func (x *Index) Remove(id ID, rec Rec) {
 }
 
 func (x *Index) vacate(b *bucket, slot int) {
-	b.tags[slot] = 0
+	if b.tags[slot] = 0; x.watcher != nil {
+		x.watcher(x.hash, false)
+	}
 	mask := uint64(len(x.buckets) - 1)
 	for at := x.hash; &x.buckets[at&mask] != b; at++ {
 		x.buckets[at&mask].passed--
@@ -273,6 +276,9 @@ func (x *Index) vacate(b *bucket, slot int) {
 }
 
 func (x *Index) insert(id ID) {
+	if x.watcher != nil {
+		x.watcher(x.hash, true)
+	}
 	if 2*(x.count+1) > 9*len(x.buckets) { // 4.5 of 6 slots
 		x.rebuild(append(x.ids(), id), max(1, 2*len(x.buckets)))
 		return

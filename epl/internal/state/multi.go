@@ -20,6 +20,15 @@ func (m *Multi) Empty() bool { return m.index.count == 0 }
 // Find returns the first record with a key, or 0.
 func (m *Multi) Find(owner ID, key []value.Value) ID { return m.index.Find(owner, key) }
 
+// Watch has a function told the hash of each key as it comes and goes.
+func (m *Multi) Watch(watcher func(hash uint64, added bool)) { m.index.watcher = watcher }
+
+// Hash returns a key's hash, which is the same in every index without an owner whose keys have the same types.
+func (m *Multi) Hash(key []value.Value) uint64 {
+	m.index.aim(0, key)
+	return m.index.hash
+}
+
 // Add indexes a record whose key is set.
 func (m *Multi) Add(id ID, rec Rec) {
 	first := m.index.Add(id, rec)
