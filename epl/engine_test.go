@@ -223,3 +223,12 @@ func TestAnAlertWaitsForTheExpiriesOfItsInstant(t *testing.T) {
 		r.at(500*time.Millisecond).send("A", "a", nil, nil).at(time.Minute).expect()
 	}
 }
+
+func TestAFloodingJoinFailsAlone(t *testing.T) {
+	r := newRig(t, "@Name('flood') select count(*) from B#lastevent d, A#keepall a, A#keepall b, A#keepall c; @Name('other') select n from B")
+	for range 250 {
+		r.send("A", nil, nil, nil)
+	}
+	require.ErrorContains(t, r.Send("B", []any{nil, 1, nil}), "one event joined more than 10000000 rows")
+	r.send("A", nil, nil, nil).send("B", nil, 2, nil).expect("flood failure", "other 0s [1]", "flood 0s [1]", "other 0s [2]")
+}

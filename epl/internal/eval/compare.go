@@ -40,7 +40,7 @@ func order[T int | int64 | float64](x, y T) outcome {
 func orderFloats(x, y float64) outcome {
 	if o := order(x, y); o != 0 {
 		return o
-	} else if x != x && y != y { //nolint:staticcheck // both NaN, which Java's equals accepts
+	} else if x != x && y != y { // both NaN, which Java's equals accepts
 		return equal
 	}
 	return unordered

@@ -35,9 +35,10 @@ func (m *Matcher) choose(runs []state.ID) []state.ID {
 // skipOverlaps ends the runs that `after match skip` rules out.
 func (m *Matcher) skipOverlaps() {
 	skipped := m.number
-	if m.spec.Skip == "to current row" {
+	switch m.spec.Skip {
+	case "to current row":
 		return
-	} else if m.spec.Skip == "to next row" {
+	case "to next row":
 		skipped = m.first.Get(m.runs.At(m.chosen[len(m.chosen)-1]))
 	}
 	m.dropFrom(m.active, func(rec state.Rec) bool { return m.first.Get(rec) <= skipped })

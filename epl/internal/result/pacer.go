@@ -186,7 +186,7 @@ func (p *pacer) close() {
 	if p.schedule != nil {
 		p.schedule.timer.Cancel(p.Scope.Rec)
 	}
-	for p.shed() { //nolint:revive // until none is left
+	for p.shed() { // until none is left
 	}
 }
 

@@ -295,10 +295,9 @@ func (e *Engine) settle() {
 		return cmp.Or(cmp.Compare(a.unit.order, b.unit.order), slices.Compare(a.order[:], b.order[:]))
 	})
 	for _, r := range e.unsettled {
-		if r.unsettled {
-			r.unsettled = false
-			r.unit.guarded(r.settle)
-		}
+		r.unsettled = false
+		r.unit.unsettled--
+		r.unit.guarded(r.settle)
 	}
 	e.unsettled = e.unsettled[:0]
 }
@@ -329,6 +328,7 @@ func feed(ev *event, inputs []*input) {
 			r.settle()
 		default:
 			r.unsettled, e.unsettled = true, append(e.unsettled, r)
+			r.unit.unsettled++
 		}
 	}
 }

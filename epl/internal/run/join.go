@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/otelcol-reflex/reflex/epl/internal/aggregate"
@@ -90,6 +91,11 @@ type join struct {
 	taken []map[state.ID]bool
 }
 
+// maxJoined is the most tuples that one change may make. Past it the rule fails, before memory runs out for all.
+const maxJoined = 10_000_000
+
+var errFlood = fmt.Errorf("one event joined more than %d rows", maxJoined)
+
 type step struct {
 	*ir.Step
 	finder    *lookup.Finder
@@ -118,6 +124,7 @@ func (s *statement) buildJoin(q *ir.Query, r *reader, sink func(*result.Row), in
 	if j.process = process; trigger >= 0 && !intoTable {
 		j.once = res.Once
 	}
+	s.add(operator{abandon: func() { clear(j.taken) }})
 	if q.Consume {
 		j.consume(s, q, res)
 	}
@@ -239,7 +246,10 @@ func (j *join) extend(route []*step, at int) {
 				return
 			}
 		}
-		*j.found = append(*j.found, j.tuple...)
+		if *j.found = append(*j.found, j.tuple...); len(*j.found) > maxJoined*len(j.tuple) {
+			*j.found = nil
+			panic(errFlood)
+		}
 		return
 	}
 	st := route[at]

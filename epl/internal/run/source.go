@@ -106,7 +106,7 @@ func (s *statement) buildRecognize(spec *ir.Recognize, r *reader, arrive func([]
 		}
 	})
 	s.add(operator{bytes: matcher.Bytes, shed: matcher.Shed, close: func(string) {
-		for matcher.Shed() { //nolint:revive // until none is left
+		for matcher.Shed() { // until none is left
 		}
 	}})
 	if len(spec.Input.Windows) == 0 && spec.Input.Store() == nil {

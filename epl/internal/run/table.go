@@ -27,7 +27,7 @@ func (st *store) buildTable() {
 		st.rows.Computed[column] = st.aggregators[column].Value
 	}
 	s.add(operator{bytes: st.rows.Bytes, shed: st.dropOldest, close: func(string) {
-		for st.dropOldest() { //nolint:revive // until none is left
+		for st.dropOldest() { // until none is left
 		}
 	}})
 }

@@ -143,10 +143,7 @@ func (u *unit) handle(ev *event, inputs []*input) {
 	} else {
 		u.route(ev, inputs)
 	}
-	// One that waits for the rest of a named window's change is tidied when that is settled.
-	if ev.row == 0 || !slices.ContainsFunc(u.engine.unsettled, func(r *reader) bool { return r.unit == u }) {
-		u.tidy()
-	}
+	u.tidy()
 }
 
 // settlesAtOnce reports whether an event is a whole change. A named window's rows are gathered into one,
@@ -186,20 +183,25 @@ func (u *unit) afterTimers(work func()) func() {
 	}
 }
 
+// tidy sweeps the unit's state and holds it to its limit, and likewise those that it changes.
 func (u *unit) tidy() {
-	if u.store.Untidy() {
-		u.store.Sweep()
-	}
-	if u.store.Bytes() > u.engine.Limit {
-		u.shed()
+	if u.store.Untidy() || u.store.Bytes() > u.engine.Limit {
+		u.sweep()
 	}
 	for _, other := range u.changes {
-		if other.store.Untidy() {
-			other.store.Sweep()
+		if other.store.Untidy() || other.store.Bytes() > u.engine.Limit {
+			other.sweep()
 		}
-		if other.store.Bytes() > u.engine.Limit {
-			other.shed()
-		}
+	}
+}
+
+// sweep waits while the unit has seen only part of a named window's change, as it still needs the rows that it has freed.
+func (u *unit) sweep() {
+	if u.unsettled > 0 {
+		return
+	}
+	if u.store.Sweep(); u.store.Bytes() > u.engine.Limit {
+		u.shed()
 	}
 }
 
@@ -212,7 +214,9 @@ func (u *unit) rescue() {
 
 func (u *unit) restart(cause any) {
 	u.first().fail(fmt.Sprintf("it failed, and has started again with no state: %v", cause))
-	u.engine.failure = fmt.Errorf("%w\n%s", u.engine.failure, debug.Stack())
+	if cause != errFlood { //nolint:errorlint // it is never wrapped
+		u.engine.failure = fmt.Errorf("%w\n%s", u.engine.failure, debug.Stack())
+	}
 	u.store.Reset()
 	u.later, u.firing = u.later[:0], false
 	u.engine.waking.requeue(u)
