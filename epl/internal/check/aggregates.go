@@ -17,7 +17,7 @@ func (s *statement) aggregateCall(name string, x *syntax.Call, sc *scope) operan
 		hint := map[string]string{"where": "use having, which is tested after aggregating"}[sc.place]
 		return plain(s.hintf(x, hint, "an aggregate such as %s cannot be used in %s", name, sc.place))
 	}
-	a, subject := s.aggregate(name, x, sc.at("another aggregate"))
+	a, subject := s.aggregate(name, s.withTableKeys(x), sc.at("another aggregate"))
 	return s.aggregated(a, subject, sc.query.add)
 }
 

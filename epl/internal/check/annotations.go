@@ -13,7 +13,7 @@ import (
 
 var (
 	ownAnnotations = []string{"Name", "Severity", "Message", "Action", "Alert", "Match", "Parse"}
-	// Esper's annotations that change no rows under its default settings.
+	// Esper's annotations that change no rows under its default settings, but for @Priority and @Drop on update istream.
 	ignoredAnnotations = []string{
 		"description", "tag", "hint", "audit", "priority", "drop", "nolock", "public", "protected", "private",
 		"buseventtype", "eventrepresentation", "iterableunbound", "durable", "resilient", "transient", "overflow",

@@ -14,9 +14,28 @@ import (
 
 // forms are the functions whose types or evaluation no signature can describe.
 var forms = []string{
-	"coalesce", "typeof", "exists", "grouping", "prev", "prevtail", "prevcount", "prevwindow", "prior",
+	"coalesce", "typeof", "exists", "grouping", "grouping_id", "istream", "prev", "prevtail", "prevcount", "prevwindow", "prior",
 	"previous", "event_time", "window_start", "window_end",
 }
+
+// leftOut are the functions and methods of Esper's that Reflex does not have, each with what to use instead.
+var leftOut = map[string]string{
+	"countminsketch": exactCounts, "countminsketchadd": exactCounts, "countminsketchfrequency": exactCounts, "countminsketchtopk": exactCounts,
+	"current_evaluation_context": "context.id gives the partition", "transpose": "select the columns, or x.*",
+	"event_identity_equals": "compare the events' properties", "keys": "use a subquery of the table",
+	"firstkey": listMethods, "lastkey": listMethods, "floorkey": listMethods, "ceilingkey": listMethods, "lowerkey": listMethods, "higherkey": listMethods,
+	"firstevent": listMethods, "lastevent": listMethods, "floorevent": listMethods, "ceilingevent": listMethods, "lowerevent": listMethods, "higherevent": listMethods,
+	"firstevents": listMethods, "lastevents": listMethods, "floorevents": listMethods, "ceilingevents": listMethods, "lowerevents": listMethods, "higherevents": listMethods,
+	"getevent": listMethods, "getevents": listMethods, "eventsbetween": listMethods, "countkeys": listMethods, "submap": listMethods,
+	"listreference": listMethods, "navigablemapreference": listMethods,
+	"todate": inMilliseconds, "tocalendar": inMilliseconds,
+}
+
+const (
+	exactCounts    = "count exactly, with count(*) in a table that has a primary key"
+	listMethods    = "sorted and window give lists: use firstOf, lastOf, where and the like"
+	inMilliseconds = "times are longs, in milliseconds, and have the date-time methods"
+)
 
 func (s *statement) call(x *syntax.Call, sc *scope) operand {
 	if x.Receiver != nil {
@@ -52,6 +71,9 @@ func (s *statement) call(x *syntax.Call, sc *scope) operand {
 		return plain(s.apply(x.Name, builtin.Functions("Math."+name), s.exprs(x.Args, sc), ir.OpCall))
 	case slices.ContainsFunc(sc.events(), named.invalid):
 		return plain(invalid)
+	}
+	if hint, ok := leftOut[name]; ok {
+		return plain(s.hintf(x.Name, hint, "Reflex leaves out %s", x.Name.Value))
 	}
 	candidates := slices.Concat(forms, aggregate.Names(), builtin.FunctionNames(), slices.Collect(maps.Keys(s.declarations[expressions])))
 	return plain(s.misspelt(x.Name, candidates, "there is no function named %s", x.Name.Value))
@@ -102,6 +124,9 @@ func (s *statement) form(name string, x *syntax.Call, sc *scope) operand {
 		}
 	case "typeof":
 		if s.arity(x, name, x.Args, 1, 1, "typeof(value)") {
+			if event := s.operand(x.Args[0], sc); event.schema != nil && (event.schema.Variant || len(s.heirs(event.schema)) > 0) {
+				return plain(s.hintf(x, "give each type a property that names it", "Reflex leaves out typeof for %s, which has events of several types", event.schema.Name))
+			}
 			return plain(s.kindOf(x, s.expr(x.Args[0], sc)))
 		}
 	case "exists":
@@ -116,9 +141,16 @@ func (s *statement) form(name string, x *syntax.Call, sc *scope) operand {
 		if s.arity(x, name, x.Args, 0, 1, "event_time() or event_time(tag)") {
 			return plain(s.eventTime(x, sc))
 		}
+	case "grouping_id":
+		id := long(0)
+		for _, key := range x.Args {
+			rolled := s.groupForm("grouping", &syntax.Call{Span: x.Span, Args: []syntax.Expr{key}}, sc)
+			id = s.arithmetic(x, "+", s.arithmetic(x, "*", id, long(2)), rolled)
+		}
+		return plain(id)
 	case "prior":
 		return s.prior(x, sc)
-	case "grouping", "previous", "window_start", "window_end":
+	case "grouping", "istream", "previous", "window_start", "window_end":
 		return plain(s.groupForm(name, x, sc))
 	default:
 		return s.prev(name, x, sc)

@@ -183,7 +183,10 @@ func (s *statement) timedLevel(level *ir.Level, x *syntax.ContextLevel, sc *scop
 	facts := []fact{columnFact(level.Facts, ir.FactID), columnFact(level.Facts, ir.FactStartTime), columnFact(level.Facts, ir.FactEndTime)}
 	if level.Now = x.Now || len(x.Starts) == 0; len(x.Starts) > 0 {
 		level.Start = s.contextCondition(x.Starts, sc)
-		level.Inclusive = x.Starts[0].Filter != nil || x.Starts[0].Inclusive
+		level.Inclusive, level.Patterned = x.Starts[0].Filter != nil, x.Starts[0].Pattern != nil
+		if level.Patterned && (x.Starts[0].Inclusive || level.Kind == ir.Overlap) { // which in Esper is always inclusive
+			s.includeTagged(level)
+		}
 		facts = append(facts, tagFacts(s, &level.Start.Tagged)...)
 		sc = patternChecker{s, level.Start}.seeing(level.Start.Tags, sc)
 		if x.Distinct != nil {
@@ -199,6 +202,27 @@ func (s *statement) timedLevel(level *ir.Level, x *syntax.ContextLevel, sc *scop
 		facts = append(facts, tagFacts(s, &level.End.Tagged)...)
 	}
 	return facts
+}
+
+// includeTagged makes the tagged events of a level's start pattern part of the partition that they start.
+func (s *statement) includeTagged(level *ir.Level) {
+	root := level.Start.Root
+	if root.Kind == ir.NodeEvery {
+		root = root.Children[0]
+	}
+	if level.Inclusive = root.Tag != nil; level.Inclusive {
+		return // it is the event in hand, so nothing need be kept
+	}
+	for _, tag := range level.Start.Tags {
+		events := s.tagOperand(&level.Start.Tagged, tag).value()
+		if !tag.Array {
+			events = s.list(s.tree, []*ir.Expr{events})
+		}
+		if tag.Schema == s.log {
+			s.hintf(s.tree.Body, "give the records a type of their own, with @Match", "a Log event cannot be kept for the partition that its pattern starts")
+		}
+		level.Replayed = append(level.Replayed, ir.Replayed{Schema: tag.Schema, Events: events})
+	}
 }
 
 // contextCondition writes each way of starting or ending as the pattern that means the same.

@@ -105,6 +105,9 @@ func (s *statement) groupForm(name string, x *syntax.Call, sc *scope) *ir.Expr {
 			i, q.Previous = len(q.Previous), append(q.Previous, of)
 		}
 		return &ir.Expr{Op: ir.OpPrevious, Type: of.Type, Index: i}
+	case "istream":
+		s.arity(x, name, x.Args, 0, 0, "istream()")
+		return &ir.Expr{Op: ir.OpArriving, Type: types.Bool}
 	case "grouping":
 		if !s.arity(x, name, x.Args, 1, 1, "grouping(key)") {
 			return invalid

@@ -105,5 +105,9 @@ func (r relation) conditions(name string, a, b interval) []*ir.Expr {
 	if name == "overlaps" {
 		return []*ir.Expr{r.less(a.start, b.start), r.less(b.start, a.end), r.less(a.end, b.end), r.apart(b.start, a.end, low, high)}
 	}
-	return []*ir.Expr{r.apart(b.start, a.start, low, high), r.apart(a.end, b.end, r.limit(2, low), r.limit(3, high))}
+	within := []*ir.Expr{r.apart(b.start, a.start, low, high), r.apart(a.end, b.end, r.limit(2, low), r.limit(3, high))}
+	if len(r.limits) == 2 {
+		within = append(within, r.less(b.start, a.start))
+	}
+	return within
 }

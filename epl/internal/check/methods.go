@@ -43,6 +43,9 @@ func (s *statement) methodCall(x *syntax.Call, sc *scope) operand {
 	if enumeration != nil && of.Type.Kind == types.KindAny && builtin.Methods(name) == nil {
 		of = s.convert(of, types.ListOf(types.Any))
 	}
+	if picked := s.accessMethod(of, x, sc); picked != nil {
+		return plain(picked)
+	}
 	switch {
 	case enumeration != nil && of.Type.Kind == types.KindList:
 		return plain(s.enumerate(enumeration, of, x, sc))
@@ -50,8 +53,32 @@ func (s *statement) methodCall(x *syntax.Call, sc *scope) operand {
 		return plain(s.apply(x.Name, builtin.Methods(name), append([]*ir.Expr{of}, s.methodArgs(x, sc)...), ir.OpCall))
 	case enumeration != nil:
 		return plain(s.errorf(x.Name, "%s is a method of lists, but this is of type %s", name, of.Type))
+	case leftOut[strings.ToLower(name)] != "":
+		return plain(s.hintf(x.Name, leftOut[strings.ToLower(name)], "Reflex leaves out %s", name))
 	}
 	return plain(s.misspelt(x.Name, slices.Concat(builtin.MethodNames(), builtin.EnumerationNames()), "there is no method named %s", name))
+}
+
+// accessMethods are the methods of a table's window and sorted columns, each as the list method that it is.
+var accessMethods = map[string]string{
+	"first": "firstOf", "last": "lastOf", "minby": "firstOf", "maxby": "lastOf", "countevents": "countOf", "window": "", "sorted": "",
+}
+
+// accessMethod checks Table[key].events.first(price) and the like. It returns nil for any other call.
+func (s *statement) accessMethod(list *ir.Expr, x *syntax.Call, sc *scope) *ir.Expr {
+	method, known := accessMethods[strings.ToLower(x.Name.Value)]
+	if !known || list.Type.Kind != types.KindList || len(x.Args) > 1 || len(x.Args) == 1 && builtin.Enumeration(x.Name.Value) != nil {
+		return nil
+	}
+	if len(x.Args) == 1 {
+		item := &ir.Param{Type: list.Type.Elem}
+		event := plain(&ir.Expr{Op: ir.OpParam, Type: item.Type, Ref: item}).opened()
+		list = s.mapList(x, list, item, s.expr(x.Args[0], sc.same().show("", event)))
+	}
+	if method == "" || list.Type == invalidType {
+		return list
+	}
+	return s.enumerate(builtin.Enumeration(method), list, &syntax.Call{Span: x.Span, Name: x.Name}, sc)
 }
 
 // staticCall checks Math.abs(x) and the like. It returns nil if the receiver is a value.

@@ -72,6 +72,11 @@ func (s *statement) resolve(path []syntax.Name, sc *scope) (operand, int) {
 		}
 		// In `from Login as user`, user.ip is the stream's and a bare user is the property.
 		if i := slices.IndexFunc(at.names, func(n named) bool { return n.name == path[0].Value }); i >= 0 && (length == 0 || len(path) > 1 && length == 1) {
+			if x := at.names[i].x; len(path) > 1 && x != nil && x.Type.Scalar() { // `select a.id as a … order by a.id`
+				if further, n := s.resolve(path, at.outer); n > 0 {
+					return further, n
+				}
+			}
 			return at.names[i].operand, 1
 		} else if length > 0 {
 			return found, length
@@ -208,10 +213,20 @@ func (s *statement) dynamic(x *syntax.Dynamic, sc *scope) *ir.Expr {
 	if base != nil {
 		o = s.operand(base, sc)
 	} else if o, n = s.resolve(path, sc); n == 0 {
-		return ir.Const(types.Any, value.Null)
+		return s.absent(path[0], sc.events()...)
 	}
 	if _, length := o.opened().lookup(path[n:]); n < len(path) && length == 0 && o.opened().member != nil {
-		return ir.Const(types.Any, value.Null)
+		return s.absent(path[n], named{operand: o})
 	}
 	return s.convert(s.members(o, path[n:]).value(), types.Any)
+}
+
+// absent is a dynamic property that some events' types lack. Their heirs might have it, which they cannot show.
+func (s *statement) absent(name syntax.Name, events ...named) *ir.Expr {
+	for _, event := range events {
+		if event.schema != nil && len(s.heirs(event.schema)) > 0 {
+			return s.hintf(name, "declare it there, or use a variant schema", "Reflex leaves out reading a subtype's property through %s", event.schema.Name)
+		}
+	}
+	return ir.Const(types.Any, value.Null)
 }

@@ -134,7 +134,7 @@ func (o onChecker) change(x *syntax.On, event operand, top *scope) {
 	row, initial := o.eventOf(o.Row, schema.Type, schema), o.eventOf(o.Initial, schema.Type, schema)
 	row.time, initial.time = nil, nil
 	o.withStore = top.inner(o.trigger.place).show(o.Trigger.Name, event).show(o.alias, row)
-	o.changing = o.withStore.same()
+	o.changing = o.withStore.same().show("", row)
 	o.changing.define("initial", initial)
 	o.Where = o.condition(x.Where, o.withStore)
 	switch o.emitEvent(row); x.Verb {
@@ -174,9 +174,10 @@ func (o onChecker) clause(x *syntax.MergeClause) *ir.Clause {
 func (s *statement) assignments(xs []syntax.Assignment, schema *ir.Schema, alias string, sc *scope) []*ir.Assignment {
 	var set []*ir.Assignment
 	for _, x := range xs {
+		x = wholeList(x)
 		base, path := pathOf(x.Target)
 		if base != nil {
-			s.errorf(x.Target, "only a whole column or variable can be set")
+			s.errorf(x.Target, "only a column, a variable or an item of a list can be set")
 			continue
 		} else if len(path) > 1 && path[0].Value == alias {
 			path = path[1:]
@@ -203,6 +204,22 @@ func (s *statement) assignments(xs []syntax.Assignment, schema *ir.Schema, alias
 	return set
 }
 
+// wholeList writes `list[place] = value` as an assignment to the list. A place that it lacks changes nothing.
+func wholeList(x syntax.Assignment) syntax.Assignment {
+	target, ok := x.Target.(*syntax.Index)
+	if !ok || len(target.Args) != 1 {
+		return x
+	}
+	at := target.Span
+	item, place := syntax.Name{Span: at, Value: "@item"}, syntax.Name{Span: at, Value: "@place"}
+	body := &syntax.Case{Span: at, Subject: &syntax.Ident{Name: place}, Whens: []syntax.When{{If: target.Args[0], Then: x.Value}}, Else: &syntax.Ident{Name: item}}
+	x.Target, x.Value = target.X, &syntax.Call{
+		Span: at, Receiver: target.X, Name: syntax.Name{Span: at, Value: "selectFrom"},
+		Args: []syntax.Expr{&syntax.Lambda{Span: at, Params: []syntax.Name{item, place}, Body: body}},
+	}
+	return x
+}
+
 func (s *statement) updateStream(x *syntax.UpdateStream, top *scope) {
 	filter := &syntax.Filter{Span: x.Span, Type: x.Type}
 	if x.Where != nil {
@@ -216,4 +233,8 @@ func (s *statement) updateStream(x *syntax.UpdateStream, top *scope) {
 	}
 	event.time = nil
 	s.out.Update = &ir.Update{Filter: checked, Set: s.assignments(x.Set, checked.Schema, x.Alias.Value, top.inner("update").show(x.Alias.Value, event))}
+	s.out.Update.Drop = s.annotation("drop") != nil
+	if note := s.annotation("priority"); note != nil && len(note.Args) == 1 {
+		s.out.Update.Priority = s.annotationValue(note.Args[0].X).Int()
+	}
 }

@@ -37,6 +37,13 @@ func (s *statement) patternNotes(p *ir.Pattern, notes []*syntax.Annotation) {
 			s.misspelt(note.Name, []string{"DiscardPartialsOnMatch", "SuppressOverlappingMatches"}, "a pattern has no annotation named %s", note.Name.Value)
 		}
 	}
+	if p.Discard || p.Suppress {
+		p.Root.Walk(func(n *ir.Node) {
+			for _, tag := range n.Defines {
+				p.Column(tag, ir.TagSerial)
+			}
+		})
+	}
 }
 
 // seeing returns a scope in which some tags have been matched.
@@ -147,8 +154,9 @@ func (p patternChecker) every(x *syntax.EveryPattern, sc *scope) *ir.Node {
 	n := p.wrap(ir.NodeEvery, x.X, sc)
 	keys := x.Distinct
 	if len(keys) > 1 {
-		if period, ok := keys[len(keys)-1].(*syntax.Period); ok {
-			n.Span, keys = p.positiveDuration(period, sc), keys[:len(keys)-1]
+		switch last := keys[len(keys)-1]; last.(type) {
+		case *syntax.Period, *syntax.Literal:
+			n.Span, keys = p.positiveDuration(last, sc), keys[:len(keys)-1]
 		}
 	}
 	if len(keys) > 0 {

@@ -67,6 +67,9 @@ func (s *statement) join(q *query, x *syntax.Select) {
 	unidirectional := q.Unidirectional()
 	for i, item := range x.From {
 		stream := q.Streams[i]
+		if store := stream.Store(); store != nil {
+			store.Copied = !store.Table
+		}
 		stream.Join, stream.On = item.Join, s.condition(item.On, q.scope.at("on"))
 		switch {
 		case stream.Unidirectional && len(stream.Windows) > 0:
@@ -177,9 +180,12 @@ func (s *statement) columns(q *query, columns []syntax.Column) []*ir.Expr {
 			add(column.Alias.Value, s.expr(column.X, q.scope), column.Alias)
 		case !isStar:
 			add(columnName(column.X), s.expr(column.X, q.scope), column.X)
-		case star.Stream.Value == "" && len(events) > 1 && !q.Triggered:
+		case star.Stream.Value == "" && len(events) > 1:
+			if events = slices.Clone(events); q.Triggered {
+				slices.Reverse(events) // Esper counts the store first
+			}
 			for i, event := range events {
-				if event.name == "" {
+				if event.name == "" || event.schema != nil && event.name == event.schema.Name {
 					event.name = "stream_" + strconv.Itoa(i)
 				}
 				add(event.name, event.value(), star)

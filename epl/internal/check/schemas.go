@@ -110,6 +110,20 @@ func (s *statement) createSchema(x *syntax.CreateSchema) {
 	s.fromLog(schema)
 }
 
+// heirs returns the declarations of the types that inherit from one directly.
+func (c *checker) heirs(schema *ir.Schema) (heirs []*syntax.CreateSchema) {
+	for _, declaring := range c.declarations[eventTypes] {
+		if declaring.tree == nil {
+			continue
+		}
+		create, _ := declaring.tree.Body.(*syntax.CreateSchema)
+		if create != nil && slices.ContainsFunc(create.Inherits, func(name syntax.Name) bool { return name.Value == schema.Name }) {
+			heirs = append(heirs, create)
+		}
+	}
+	return heirs
+}
+
 func inherit(schema, super *ir.Schema) {
 	if slices.ContainsFunc(schema.Supers, func(known ir.Super) bool { return known.Schema == super }) {
 		return

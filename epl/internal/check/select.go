@@ -18,6 +18,10 @@ func (s *statement) selectStatement(x *syntax.Select, top *scope) {
 	}
 	s.from(q, x, top)
 	s.clauses(q, x, x.Where)
+	if len(q.Streams) == 1 && q.Streams[0].Filter != nil && q.Streams[0].Windows == nil && !q.Where.HasOp(ir.OpSubquery) {
+		f := q.Streams[0].Filter
+		f.Rank = max(f.Rank, ir.RankOf(q.Where)) // Esper makes such a where part of the filter
+	}
 	s.deliver(q, x)
 }
 

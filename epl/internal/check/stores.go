@@ -130,7 +130,10 @@ func (s *statement) createTable(x *syntax.CreateTable) {
 // aggregateColumn checks avg(double) as a call whose arguments are values of those types.
 func (s *statement) aggregateColumn(column syntax.ColumnDef) *ir.Aggregate {
 	name, sc := strings.ToLower(column.Aggregate.Name.Value), &scope{place: "a table"}
-	if function := aggregate.Lookup(name); (function == nil || function.Internal) && s.Aggregates[name] == nil {
+	if hint, ok := leftOut[name]; ok {
+		s.hintf(column.Aggregate.Name, hint, "Reflex leaves out %s", column.Aggregate.Name.Value)
+		return nil
+	} else if function := aggregate.Lookup(name); (function == nil || function.Internal) && s.Aggregates[name] == nil {
 		s.misspelt(column.Aggregate.Name, aggregate.Names(), "there is no aggregate named %s", name)
 		return nil
 	}
@@ -237,6 +240,23 @@ func (s *statement) intoTable(q *query, x *syntax.Select) {
 		s.errorf(x.IntoTable, "into table needs an aggregate that is named after a column")
 	}
 	s.out.IntoTable, table.Writers = into, append(table.Writers, s.out)
+}
+
+// withTableKeys gives `into table T select sorted() as c` the sort keys that the column c was declared with.
+func (s *statement) withTableKeys(x *syntax.Call) *syntax.Call {
+	query, _ := s.tree.Body.(*syntax.Select)
+	function := aggregate.Lookup(strings.ToLower(x.Name.Value))
+	if query == nil || len(x.Args) > 0 || function == nil || function.Takes != aggregate.Keys || s.storeNamed(query.IntoTable) == nil {
+		return x
+	}
+	table, _ := s.declarations[eventTypes][query.IntoTable.Value].tree.Body.(*syntax.CreateTable)
+	place := slices.IndexFunc(query.Columns, func(c syntax.Column) bool { return c.X == x })
+	for i := 0; table != nil && place >= 0 && i < len(table.Columns); i++ {
+		if column := table.Columns[i]; column.Name.Value == query.Columns[place].Alias.Value && column.Aggregate != nil {
+			return &syntax.Call{Span: x.Span, Name: x.Name, Args: column.Aggregate.Args}
+		}
+	}
+	return x
 }
 
 // feeding returns an aggregate with its arguments converted to those that a column was declared with.

@@ -49,7 +49,7 @@ func (s *statement) filter(x *syntax.Filter, alias string, outer *scope) (*ir.Fi
 	for _, condition := range x.Conditions {
 		f.Conditions = append(f.Conditions, ir.Conjuncts(s.condition(condition, sc))...)
 	}
-	if len(x.Contained) > 0 {
+	if f.Rank = ir.RankOf(ir.And(f.Conditions)); len(x.Contained) > 0 {
 		f.Contained, event = s.contained(x.Contained, sc)
 	}
 	s.out.Filters = append(s.out.Filters, f)

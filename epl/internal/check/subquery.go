@@ -6,6 +6,7 @@ import (
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/syntax"
 	"github.com/otelcol-reflex/reflex/epl/internal/types"
+	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
 
 // subquery checks a select in an expression. The form "items" is for a list's method: it is the list of
@@ -44,14 +45,19 @@ func (s *statement) subquery(x *syntax.Select, form string, sc *scope) *ir.Expr 
 		return invalid
 	}
 	t = map[string]*types.Type{"value": t, "list": types.ListOf(t), "items": types.ListOf(t), "exists": types.Bool}[form]
-	return &ir.Expr{Op: ir.OpSubquery, Type: t, Ref: sub}
+	e := &ir.Expr{Op: ir.OpSubquery, Type: t, Ref: sub}
+	if form == "value" && len(x.Columns) > 1 && len(q.GroupBy) == 0 { // with no row, each column is null
+		return &ir.Expr{Op: ir.OpCoalesce, Type: t, Args: []*ir.Expr{e, ir.Const(t, value.List(make([]value.Value, len(t.Fields))))}}
+	}
+	return e
 }
 
 // correlateFilter moves a store's filter into where: its rows are tested as they are looked up.
 // Any other stream is filtered as events arrive, when the statement around it has no row.
 func (s *statement) correlateFilter(q *query, x *syntax.Select) {
 	stream := q.Streams[0]
-	if stream.Store() != nil {
+	if store := stream.Store(); store != nil {
+		store.Copied = !store.Table
 		q.Where = ir.And(slices.Concat(stream.Filter.Conditions, ir.Conjuncts(q.Where)))
 		stream.Filter.Conditions = nil
 		return

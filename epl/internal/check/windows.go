@@ -173,7 +173,12 @@ func (s *statement) windowCondition(w *ir.Window, x syntax.Expr, stream *ir.Stre
 	for i, fact := range w.Facts.Columns {
 		q.scope.define(fact.Name, plain(w.Facts.Column(i)))
 	}
-	q.scope.define("newest_event", event.operand)
+	q.scope.define("newest_event", event.through(func(e *ir.Expr) *ir.Expr { return q.aggregateOf("last", e) }))
 	q.scope.define("oldest_event", event.through(func(e *ir.Expr) *ir.Expr { return q.aggregateOf("first", e) }))
-	w.Condition, w.Query = s.condition(x, q.scope), q.Query
+	w.Query, w.Condition = q.Query, s.condition(x, q.scope).Rewrite(func(e *ir.Expr) *ir.Expr {
+		if e.Op == ir.OpColumn && e.Source == stream.Source && !w.Batch {
+			return q.aggregateOf("first", e) // a bare property is that of the row which may have to go
+		}
+		return nil
+	})
 }

@@ -96,6 +96,7 @@ type Store struct {
 	Unique     [][]int
 	Aggregates []*Aggregate // for each column of a table, or nil
 	Writers    []*Statement // that aggregate into the table
+	Copied     bool         // a subquery or a join reads the named window, which in Esper has a copy of its rows
 	Seed       *Query       // `create window … insert`
 }
 

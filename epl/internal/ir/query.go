@@ -110,11 +110,35 @@ type Filter struct {
 	Source     *Source
 	Conditions []*Expr
 	Contained  []*Contained
+	// Rank orders the statements that take one event, before their place in the text does.
+	Rank Rank
 
 	// Planned: Conditions, shared out.
 	Static      []*Expr // of the event alone; tested once, through the index of all filters
 	Correlation *Lookup // of what is waiting for the event; Rest is tested for each
 	Partitions  *Lookup // of the context's partitions that can accept the event
+}
+
+// Rank stands in for Esper's order, in which all filters are tested before any statement runs,
+// and statements whose filters have conditions run before those without.
+type Rank uint8
+
+// The ranks, from the last to run to the first.
+const (
+	Unconditional Rank = iota
+	Conditional
+	ReadsState // a condition reads a variable or a table
+)
+
+// RankOf returns the rank of a filter with a condition, which may be nil.
+func RankOf(condition *Expr) Rank {
+	switch {
+	case condition.HasOp(OpVariable) || condition.HasOp(OpTableRow):
+		return ReadsState
+	case condition != nil:
+		return Conditional
+	}
+	return Unconditional
 }
 
 // Contained turns an event into the items of one of its lists.

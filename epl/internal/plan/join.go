@@ -106,16 +106,13 @@ func (p planner) outerRoutes(q *ir.Query) func(int) []*ir.Step {
 	}
 }
 
-// requireRows drops what padding the tree allows and the order of the joins does not:
-// a stream that is joined by inner or right must be there, unless a later join pads all before it.
+// requireRows drops some padding that the tree allows: as in Esper, a stream that is joined by inner must be there,
+// whatever joins follow.
 func requireRows(q *ir.Query) {
 	conditions := ir.Conjuncts(q.Where)
-	for i := len(q.Streams) - 1; i > 1 && q.Streams[i].Join != "full"; i-- {
-		if stream := q.Streams[i]; stream.Join != "left" {
+	for _, stream := range q.Streams {
+		if stream.Join == "inner" {
 			conditions = append(conditions, &ir.Expr{Op: ir.OpPresent, Type: types.Bool, Source: stream.Source})
-			if stream.Join == "right" {
-				break
-			}
 		}
 	}
 	q.Where = ir.And(conditions)

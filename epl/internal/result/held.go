@@ -1,6 +1,8 @@
 package result
 
 import (
+	"github.com/otelcol-reflex/reflex/epl/internal/eval"
+	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 )
@@ -15,6 +17,8 @@ type held struct {
 	group   state.Ref
 	latest  [2]state.Ref // of a group, or without keys of the partition
 	scratch []value.Value
+	// late has the columns that read no row, such as the clock: Esper works them out as the rows are given.
+	late map[int]eval.Eval
 	// lazy is set if a group's new row is worked out when the period ends. What is held only marks its turn.
 	lazy bool
 }
@@ -27,7 +31,12 @@ func newHeld(p *pacer) *held {
 			h.fields = append(h.fields, slab.Field("column", e.Type))
 		}
 	}
-	h.scratch = make([]value.Value, len(h.fields))
+	h.scratch, h.late = make([]value.Value, len(h.fields)), map[int]eval.Eval{}
+	for i, e := range p.query.Columns {
+		if !p.query.Grouped() && !e.Pure() && !e.Reads(p.query.Sources()...) && !e.HasOp(ir.OpArriving) && !e.HasOp(ir.OpWindowBound) {
+			h.late[i] = p.Builder.Value(e)
+		}
+	}
 	home := p.Scope.Slab
 	if h.group = slab.Ref("group"); p.keyed {
 		home = p.groups.Slab
@@ -108,7 +117,9 @@ func (h *held) release() {
 			case i == 0 && everyGroup && p.query.PerGroup:
 			case i == 1 || !h.lazy:
 				for j, field := range h.fields {
-					h.scratch[j] = field.Get(rec)
+					if h.scratch[j] = field.Get(rec); h.late[j] != nil {
+						h.scratch[j] = h.late[j]()
+					}
 				}
 				p.out.add(h.scratch, i == 1)
 			case !p.keyed:

@@ -106,6 +106,9 @@ func (p *parser) finishInsert(start int, insert *Insert) *Insert {
 	if p.at("(") {
 		insert.Columns = enclosedOrEmpty(p, "(", p.propertyName)
 	}
+	if p.at("event", "-", "precedence") {
+		p.failLeftOut(p.here(), "event-precedence", "inserted events run in the order of the statements that insert them")
+	}
 	insert.Span = p.since(start)
 	return insert
 }
@@ -318,6 +321,9 @@ func (p *parser) set() []Assignment {
 	p.expect("set")
 	return commaList(p, func() Assignment {
 		target := p.postfix()
+		if call, ok := target.(*Call); ok && !p.at("=") {
+			p.failLeftOut(call.Span, "methods that change a value, such as reset", "assign a value, or delete the row to start its aggregates again")
+		}
 		p.expect("=")
 		return Assignment{Target: target, Value: p.expr()}
 	})

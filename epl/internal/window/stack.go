@@ -40,6 +40,8 @@ type Stack struct {
 	Forced bool
 	// OnTimer is called when a timer has changed the stack. It must call Reset.
 	OnTimer func()
+	// OnUnseen, if set, is told of a row that leaves before its batch is released, and so is never reported.
+	OnUnseen func(state.ID)
 
 	rows    *eval.Rows
 	builder *eval.Builder
@@ -218,6 +220,9 @@ func (s *Stack) agree(from int) {
 		s.rows.Free(id)
 	}
 	if s.batch != nil {
+		for i := 0; s.OnUnseen != nil && i < len(dropped); i++ {
+			s.OnUnseen(dropped[i])
+		}
 		s.Old = s.Old[:from] // nobody has seen them
 	}
 }
@@ -246,11 +251,16 @@ func (s *Stack) release(id state.ID, except part) {
 
 func (s *Stack) addToAny(id state.ID, rec state.Rec) bool {
 	s.holders.Set(rec, 1) // our own hold, so that the first window cannot drop it for all
+	taken := false
 	for _, p := range s.parts {
 		if p.admits() {
 			*s.holders.At(rec)++
 			p.add(id, rec)
+			taken = true
 		}
+	}
+	if !taken {
+		return false
 	}
 	s.New = append(s.New, id)
 	s.drop(id)
@@ -316,6 +326,8 @@ func (s *Stack) Delete(id state.ID) {
 	s.EnterGroupOf(s.rows.At(id))
 	if b, batched := s.batch.(interface{ pending(state.Rec) bool }); !batched || !b.pending(s.rows.At(id)) {
 		s.Old = append(s.Old, id)
+	} else if s.OnUnseen != nil {
+		s.OnUnseen(id)
 	}
 	s.release(id, nil)
 	s.rows.Free(id)
