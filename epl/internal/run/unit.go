@@ -28,10 +28,11 @@ type unit struct {
 	started, restarting bool
 	changes             []*unit // other units whose stores or variables it writes
 
-	wake   int64
-	place  int // in the wake queue, or -1
-	later  []func()
-	firing bool // its timers
+	wake      int64
+	place     int // in the wake queue, or -1
+	unsettled int // readers that wait for the rest of a change
+	later     []func()
+	firing    bool // its timers
 	history
 }
 
