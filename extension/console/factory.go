@@ -51,6 +51,14 @@ type console struct {
 	serving  sync.WaitGroup
 }
 
+// Dependencies implements extensioncapabilities.Dependent, so that no request comes before its checker runs.
+func (c *console) Dependencies() []component.ID {
+	if !c.config.Server.Auth.HasValue() {
+		return nil
+	}
+	return []component.ID{c.config.Server.Auth.Get().Config.AuthenticatorID}
+}
+
 // Start implements component.Component.
 func (c *console) Start(ctx context.Context, host component.Host) (err error) {
 	c.platform, c.tokens = probe.FindPlatform(host), c.config.allTokens()

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/configoptional"
@@ -34,7 +35,7 @@ func create(_ context.Context, settings extension.Settings, config component.Con
 	c := config.(*Config)
 	p := &platform{
 		settings: settings, config: c, node: cmp.Or(c.Node, probe.NodeName(settings.TelemetrySettings)),
-		limiters: map[string]*rate.Limiter{}, loaded: map[string]*probe.Instance{},
+		started: time.Now(), limiters: map[string]*rate.Limiter{}, loaded: map[string]*probe.Instance{},
 	}
 	if err := p.publish(); err != nil {
 		return nil, errors.Join(err, p.Shutdown(context.Background()))

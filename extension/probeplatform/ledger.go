@@ -51,6 +51,8 @@ type ledger struct {
 }
 
 func (l *ledger) open(ctx context.Context, client storage.Client) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	_, inMemory := client.(*journal.Memory)
 	l.client, l.durable = client, !inMemory
 	return journal.LoadDocument(ctx, client, ledgerKey, &l.entries)

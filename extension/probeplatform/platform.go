@@ -95,7 +95,7 @@ func (p *platform) Start(ctx context.Context, host component.Host) error {
 			return fmt.Errorf("a collector can have one probe_platform, and this one also has %s", id)
 		}
 	}
-	p.host, p.started = host, time.Now()
+	p.host = host
 	client, err := journal.OpenClient(ctx, host, p.config.Storage, component.KindExtension, p.settings.ID, p.settings.Logger)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensiontest"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/action/actiontest"
 	"github.com/otelcol-reflex/reflex/internal/journal"
+	"github.com/otelcol-reflex/reflex/internal/rulefiles"
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/probe/probetest"
 )
@@ -201,5 +203,23 @@ func TestAnOpenListenerMustBeTrusted(t *testing.T) {
 		err := n.NotifyConfigSnapshot(t.Context(), extensioncapabilities.NewConfigSnapshot(whole, nil))
 		assert.Equal(t, test.refused, err != nil, "%v: %v", test, err)
 		n.stop()
+	}
+}
+
+func TestTheBundledSchemasDeclareItsEvents(t *testing.T) {
+	program, err := rulefiles.Compile(nil, time.UTC)
+	require.NoError(t, err)
+	id := component.MustNewID("any")
+	for _, p := range []any{newControl(&platform{config: &Config{}}), newQueueProbe(id, nil), newRulesProbe(id, nil)} {
+		instance, err := probe.New(id, p, probe.Settings{}, componenttest.NewNopTelemetrySettings())
+		require.NoError(t, err)
+		for _, event := range instance.Description().Events {
+			bundled := program.Schema(event.Name).Properties
+			require.Len(t, bundled, len(event.Properties)+1, event.Name)
+			for i, property := range event.Properties {
+				assert.Equal(t, property.Name, bundled[i].Name)
+				assert.Equal(t, property.Type.EPL().Kind, bundled[i].Type.Kind, property.Name)
+			}
+		}
 	}
 }

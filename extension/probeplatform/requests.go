@@ -137,13 +137,11 @@ func (p *platform) permit(name string, arguments map[string]any) error {
 
 func (p *platform) find(id string) (*probe.Instance, error) {
 	all := probe.Published()
-	if id == probe.PlatformID {
-		return p.instance, nil
-	}
+	all[probe.PlatformID] = p.instance
 	switch instance := all[id]; {
-	case instance == nil:
+	case instance == nil && !slices.Contains(p.saved.loadedIDs(), id):
 		return nil, probe.Errorf(probe.NotFound, "%s has no probe %q; it has %s", p.node, id, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
-	case !instance.Running():
+	case instance == nil || !instance.Running():
 		return nil, probe.Errorf(probe.Offline, "%s is not running on %s", id, p.node)
 	default:
 		return instance, nil

@@ -49,11 +49,13 @@ func (l *listener) pull(ctx context.Context, agent jolokia) (events []map[string
 	if l.handle == "" {
 		return nil, l.register(ctx, agent)
 	}
-	replies, err := agent.ask(ctx, l.command("ping"), request{"type": "exec", "mbean": l.store, "operation": "pull", "arguments": []string{l.client, l.handle}})
+	pull := request{"type": "exec", "mbean": l.store, "operation": "pull", "arguments": []string{l.client, l.handle}}
+	replies, err := agent.ask(ctx, l.command("list"), pull, l.command("ping"))
 	if err != nil {
 		return nil, err
 	}
-	if replies[0].into(new(any)) != nil { // the JVM has restarted, and does not know this client
+	var listeners map[string]any
+	if replies[0].into(&listeners) != nil || listeners[l.handle] == nil { // the JVM has restarted; a ping would not say so
 		return nil, l.register(ctx, agent)
 	}
 	var pulled struct {
