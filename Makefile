@@ -7,26 +7,26 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: build run demo test integration conformance lint drill bench bench-actions bench-collector generate check-generated clean
+.PHONY: build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
 	go build -o bin/ ./cmd/otelcol-reflex ./cmd/reflex
 
-# Follows the files in LOG with the rules in RULES, until Ctrl-C.
+# Watches this machine, and follows the files in LOG with the rules in RULES, until Ctrl-C.
 run: build
 	$(if $(LOG),REFLEX_LOG='$(LOG)') $(if $(RULES),REFLEX_RULES='$(RULES)') bin/otelcol-reflex --config '$(CONFIG)'
 
-# Runs the collector on the sample logs, prints what the rules find, and ends.
+# Runs the collector on a sample log, then a server and two agents, and ends.
 demo: build
 	@go run ./examples/demo
 
 test:
 	go test ./...
 
-# Needs PostgreSQL, MariaDB and Alertmanager installed; the tests start their own instances.
+# Needs PostgreSQL, MariaDB, Alertmanager, a JDK and Maven installed; the tests start their own instances.
 integration:
-	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./processor/... ./test/...
+	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./processor/... ./receiver/... ./test/...
 
 # Compares `reflex replay` with Esper's recorded answers: 95% of each file, and 99% of all.
 conformance: build
@@ -57,6 +57,15 @@ bench-collector:
 # Kills a collector 100 times under load, and compares its matches with an undisturbed one's.
 drill:
 	go test -tags integration -count 1 -timeout 20m -v -run '^TestDrill$$' ./test/collector
+
+# The figures of docs/probes.md.
+bench-probes:
+	go test -tags integration -p 1 -run '^$$' -bench Idle -benchtime 1x ./test/probes
+	go test -p 1 -run '^$$' -bench . ./receiver/hostprobe ./internal/fleet
+
+# Compiles and vets everything for Windows and macOS.
+cross:
+	for os in windows darwin; do GOOS=$$os go build ./... && GOOS=$$os go vet ./... || exit 1; done
 
 generate:
 	go tool builder --config builder-config.yaml --skip-get-modules --skip-compilation

@@ -1,9 +1,18 @@
-# An agent: it sends a machine's logs to server.yaml, in order, however long the server is away.
+# An agent: it sends a machine's logs and its probes' events to server.yaml, in order, however long the server is away.
 extensions:
   file_storage: {directory: ./state, create_directory: true, fsync: true}
   bearertokenauth: {token: "${env:INGEST_TOKEN}"}
+  probe_platform:
+    node: ${env:NODE_NAME}
+    upstream:
+      endpoint: ${env:REFLEX_UPSTREAM:-ws://localhost:4320} # such as wss://reflex.example.com:4320
+      token: ${env:INGEST_TOKEN}
+    allow: [job_probe.cancel] # all that the server may change here
 
 receivers:
+  host_probe:
+  job_probe:
+  dynamic_probe:
   file_log:
     include: [/var/log/*.log]
     storage: file_storage
@@ -22,9 +31,9 @@ exporters:
     retry_on_failure: {max_elapsed_time: 0}
 
 service:
-  extensions: [file_storage, bearertokenauth]
+  extensions: [file_storage, bearertokenauth, probe_platform]
   pipelines:
     logs:
-      receivers: [file_log]
+      receivers: [host_probe, job_probe, dynamic_probe, file_log]
       processors: [resource]
       exporters: [otlp_http]

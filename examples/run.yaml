@@ -1,9 +1,14 @@
-# What `make run` starts: it follows log files, takes OTLP on loopback, and prints what the rules find.
+# What `make run` starts: it watches this machine and its jobs, follows log files, takes OTLP on loopback,
+# and prints what the rules find.
 #   make run LOG='/var/log/nginx/*.log' RULES=my.epl
 extensions:
   file_storage: {directory: ./state, create_directory: true, fsync: true}
+  probe_platform: # it allows no changes, since the otlp receiver takes events from anyone on this machine
+  console: {token: "${env:REFLEX_TOKEN:-}"}
 
 receivers:
+  host_probe:
+  job_probe:
   file_log:
     include: ["${env:REFLEX_LOG:-/var/log/*.log}"]
     # Old lines would all seem to happen now. `reflex replay` runs rules over them, on their own time.
@@ -16,17 +21,17 @@ receivers:
 
 processors:
   cep:
-    rules: ["${env:REFLEX_RULES:-examples/starter.epl}"]
+    rules: ["${env:REFLEX_RULES:-examples/starter.epl}", examples/host.epl]
 
 exporters:
   log:
   sql: {dsn: state/reflex.db}
 
 service:
-  extensions: [file_storage]
+  extensions: [file_storage, probe_platform, console]
   pipelines:
     logs:
-      receivers: [file_log, otlp]
+      receivers: [host_probe, job_probe, file_log, otlp]
       processors: [cep]
       exporters: [log, sql]
   telemetry:

@@ -1,8 +1,11 @@
-# A server: it runs server.epl on what agents send, and acts through a database, Slack and Alertmanager.
+# A server: it runs server.epl on what agents send, and acts through a database, Slack, Alertmanager and the agents' probes.
 # Keep the batch processor out of this pipeline: it acknowledges records before they are safe.
 extensions:
   file_storage: {directory: ./state, create_directory: true, fsync: true}
   bearertokenauth: {token: "${env:INGEST_TOKEN}"}
+  probe_platform:
+    listen: {endpoint: "localhost:4320", token: "${env:INGEST_TOKEN}"} # beyond loopback, add `tls`
+  console: {token: "${env:REFLEX_TOKEN:-}"}
 
 receivers:
   otlp:
@@ -17,6 +20,7 @@ processors:
     rules: [examples/server.epl]
 
 exporters:
+  operation:
   log: {path: state/matches.jsonl, format: json}
   sql:
     driver: sqlite
@@ -26,9 +30,9 @@ exporters:
   webhook/alertmanager: {endpoint: "${env:ALERTMANAGER_URL:-http://localhost:9093}", format: alertmanager}
 
 service:
-  extensions: [file_storage, bearertokenauth]
+  extensions: [file_storage, bearertokenauth, probe_platform, console]
   pipelines:
     logs:
       receivers: [otlp]
       processors: [cep]
-      exporters: [log, sql, webhook/oncall, webhook/alertmanager]
+      exporters: [operation, log, sql, webhook/oncall, webhook/alertmanager]
