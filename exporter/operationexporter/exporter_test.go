@@ -132,6 +132,7 @@ func TestOperationsThatCauseOneAnotherStop(t *testing.T) {
 	}{
 		"each result causes another operation":  {"operation.result", 0, true, 3},
 		"the same change, after its own events": {"job.cancel", 5 * time.Second, false, 3},
+		"a crash loop":                          {"process.exit", 5 * time.Second, false, 3},
 		"different jobs":                        {"job.cancel", 5 * time.Second, true, 8},
 		"the same change, for another reason":   {"host.stats", 5 * time.Second, false, 8},
 		"the same change, much later":           {"job.cancel", 2 * time.Minute, false, 8},

@@ -101,7 +101,8 @@ func reads(rule *epl.Rule, source *probe.Description) (results, events bool) {
 	}
 	for _, schema := range rule.Reads {
 		results = results || schema.Derived || strings.HasPrefix(schema.Name, "operation.")
-		events = events || schema.Derived || source != nil && slices.ContainsFunc(source.Events, func(e probe.EventType) bool { return e.Name == schema.Name })
+		anyCouldCause := schema.Derived || schema.Name == "process.start" || schema.Name == "process.exit"
+		events = events || anyCouldCause || source != nil && slices.ContainsFunc(source.Events, func(e probe.EventType) bool { return e.Name == schema.Name })
 	}
 	return results, events
 }

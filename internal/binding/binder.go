@@ -89,6 +89,9 @@ func (b *Binder) bind(typeName string, send Sink) {
 	typeName = typeOf(typeName, b.record.attributes)
 	if b.log != nil {
 		b.sendLog(send)
+		if typeName != "" && b.record.body.IsNull() {
+			b.log.bodiless++
+		}
 	}
 	if t := b.typeNamed(typeName); t != nil && t.schema.Used && t.sentFor != b.serial {
 		b.fill(t, nil)

@@ -34,8 +34,9 @@ type eventType struct {
 	sentFor    uint64      // the serial of the last record that gave one
 
 	events   uint64
-	unfilled int   // how many properties no record has had
-	keys     names // what such records had instead
+	bodiless uint64 // of Log's events, those such as a probe's, which no rule about log lines is meant for
+	unfilled int    // how many properties no record has had
+	keys     names  // what such records had instead
 }
 
 type property struct {

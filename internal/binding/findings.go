@@ -42,7 +42,7 @@ func (b *Binder) Findings() []Finding {
 				Message: "rules read " + t.schema.Name + ", and so not the records of type " + quoted(others, " or ")})
 		}
 		for i := range t.properties {
-			if p := &t.properties[i]; t.events > 0 && !p.filled && !t.schema.Optional(t.schema.Properties[p.index].Name) {
+			if p := &t.properties[i]; t.events > t.bodiless && !p.filled && !t.schema.Optional(t.schema.Properties[p.index].Name) {
 				found = append(found, alwaysNull(t, p))
 			} else if p.unconverted > 0 {
 				found = append(found, notConverted(t, p))
