@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/otelcol-reflex/reflex/internal/action"
+	"github.com/otelcol-reflex/reflex/internal/duration"
 	"github.com/otelcol-reflex/reflex/internal/sqldialect"
 )
 
@@ -38,7 +39,7 @@ func (c *Config) Validate() error {
 	if err != nil {
 		return err
 	}
-	var errs []error
+	errs := []error{duration.CheckUnit("timeout", c.Timeout)}
 	if c.DSN == "" && !dialect.Embedded {
 		errs = append(errs, fmt.Errorf("dsn is needed for %s", c.Driver))
 	} else if db, err := dialect.Open(c.dsn()); err != nil {

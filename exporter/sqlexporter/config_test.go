@@ -17,6 +17,7 @@ func TestBadSettings(t *testing.T) {
 		`dsn is needed for postgres`:                 {"driver": "postgres"},
 		`dsn: it is not like "postgres://`:           {"driver": "postgres", "dsn": "postgres://me:hun/ter2@localhost/db"},
 		`dsn: it is not like "user:password@tcp`:     {"driver": "mysql", "dsn": "mysql://me:hunter2@localhost:3306/db"},
+		`timeout is 30ns`:                            {"timeout": 30},
 		`retention must be 0, or at least 1s`:        {"retention": 30},
 		`events_table: "a b" is no table's name`:     {"events_table": "a b"},
 		`statements::s: write each parameter as :na`: {"statements": map[string]any{"s": "DELETE FROM t WHERE a = ?"}},
@@ -26,6 +27,22 @@ func TestBadSettings(t *testing.T) {
 		if assert.ErrorContains(t, err, want) {
 			assert.NotContains(t, err.Error(), "ter2")
 		}
+	}
+}
+
+func TestAServersDSNIsNotTakenForAFile(t *testing.T) {
+	for _, dsn := range []string{
+		"postgres://me:hunter2@localhost/db", "host=localhost password=hunter2", "password = hunter2",
+		"me:hunter2@tcp(localhost:3306)/db", "me:hunter2@/db", "me:hun?ter2@unix(/run/mysqld.sock)/db",
+	} {
+		_, err := actiontest.Config(NewFactory(), map[string]any{"dsn": dsn})
+		if assert.ErrorContains(t, err, "set driver to postgres or mysql") {
+			assert.NotContains(t, err.Error(), "ter2")
+		}
+	}
+	for _, dsn := range []string{":memory:", "file:///var/a@b/x.db?mode=rwc", `C:\Users\me@work\x.db`, "/data/host=web1/x.db", "file:a@b.db"} {
+		_, err := actiontest.Config(NewFactory(), map[string]any{"dsn": dsn})
+		assert.NoError(t, err, dsn)
 	}
 }
 

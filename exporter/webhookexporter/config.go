@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 
 	"github.com/otelcol-reflex/reflex/internal/action"
+	"github.com/otelcol-reflex/reflex/internal/duration"
 )
 
 // Config holds the webhook exporter's settings.
@@ -56,7 +57,7 @@ func (c *Config) Validate() error {
 	_, badEndpoint := c.endpoint()
 	_, badSecret := c.signer()
 	_, badFormat := newTarget(c, exporter.Settings{})
-	errs := []error{badEndpoint, badSecret, badFormat}
+	errs := []error{badEndpoint, badSecret, badFormat, duration.CheckUnit("timeout", c.Client.Timeout)}
 	if c.RateLimit < 0 {
 		errs = append(errs, errors.New("rate_limit must not be negative"))
 	}

@@ -208,6 +208,8 @@ func TestBadSettings(t *testing.T) {
 		"endpoint must be a URL":                 {"endpoint": "hooks.example.com/SECRET"},
 		"format must be json, slack":             {"format": "teams"},
 		`secret must be "whsec_"`:                {"secret": "my SECRET"},
+		"timeout is 10ns":                        {"timeout": 10},
+		"max_interval is 60ns":                   {"retry_on_failure": map[string]any{"initial_interval": 5, "max_interval": 60}},
 		"timeout must be above 0":                {"timeout": "0s"},
 		"`format: template` go together":         {"template": "{}"},
 		"did not make valid JSON":                {"format": "template", "template": `{"text": {{.Message}}}`},

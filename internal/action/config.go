@@ -5,6 +5,7 @@ import (
 
 	"go.opentelemetry.io/collector/config/configretry"
 
+	"github.com/otelcol-reflex/reflex/internal/duration"
 	"github.com/otelcol-reflex/reflex/internal/outbox"
 )
 
@@ -30,5 +31,9 @@ func (c Config) Validate() error {
 	if c.Retry.Enabled && (c.Retry.InitialInterval <= 0 || c.Retry.MaxInterval <= 0 || c.Retry.Multiplier < 1) {
 		return errors.New("retry_on_failure: initial_interval and max_interval must be above 0, and multiplier at least 1")
 	}
-	return nil
+	return errors.Join(
+		duration.CheckUnit("retry_on_failure::initial_interval", c.Retry.InitialInterval),
+		duration.CheckUnit("retry_on_failure::max_interval", c.Retry.MaxInterval),
+		duration.CheckUnit("retry_on_failure::max_elapsed_time", c.Retry.MaxElapsedTime),
+	)
 }

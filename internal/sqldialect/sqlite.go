@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -40,8 +41,15 @@ var sqlite = &Dialect{
 	},
 }
 
+// serverDSN matches the other drivers' forms: a URL, keyword=value, and user:password@address.
+var serverDSN = regexp.MustCompile(`^\w+://|(^|\s)(host|user|password|dbname)\s*=|^[\w.-]+:.*@(/|\w+\()`)
+
 // openSQLite lets people read the file while Reflex writes it, unless the dsn's own options say otherwise.
 func openSQLite(dsn string) (*sql.DB, error) {
+	// SQLite is the default driver. Taken for a path, a password would be in an error, or in a file's name.
+	if !strings.HasPrefix(dsn, "file:") && serverDSN.MatchString(dsn) {
+		return nil, errors.New("it looks like a server's, but for sqlite it is a file's path; set driver to postgres or mysql")
+	}
 	path, query, _ := strings.Cut(dsn, "?")
 	options, err := url.ParseQuery(query)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // timezone must work where the system has no zone files
 
+	"github.com/otelcol-reflex/reflex/internal/duration"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 )
@@ -52,6 +53,7 @@ func (c *Config) Validate() error {
 	if c.MaxDelay < c.MinDelay || c.MaxDelay > greatestDelay {
 		errs = append(errs, fmt.Errorf("max_delay (%v) must be between min_delay (%v) and a year", c.MaxDelay, c.MinDelay))
 	}
+	errs = append(errs, duration.CheckUnit("min_delay", c.MinDelay), duration.CheckUnit("max_delay", c.MaxDelay))
 	if _, err := time.LoadLocation(c.Timezone); err != nil {
 		errs = append(errs, fmt.Errorf("timezone must be an IANA name such as Europe/Paris, or Local: %w", err))
 	}

@@ -13,6 +13,8 @@ func TestValidationNamesTheKey(t *testing.T) {
 		"rules must name":             {"rules": []string{}},
 		"min_delay must not be":       {"min_delay": "-1s"},
 		"max_delay (1m0s) must be":    {"min_delay": "2m"},
+		"max_delay is 60ns":           {"min_delay": 0, "max_delay": 60},
+		"with a unit, as in 5s":       {"min_delay": 5},
 		"timezone must be":            {"timezone": "Mars/Olympus"},
 		"limits::rule_state_mib must": {"limits": map[string]any{"rule_state_mib": 0}},
 	} {
