@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,10 @@ import (
 
 // shutdownGrace is how long a stopping exporter goes on delivering. The rest waits for the next start.
 const shutdownGrace = 3 * time.Second
+
+// memoryOutboxes holds a *journal.Memory for each exporter id without storage. It outlives a SIGHUP,
+// which makes every component anew.
+var memoryOutboxes sync.Map
 
 // Target is the part of an action exporter that knows its destination.
 type Target interface {
@@ -112,8 +117,11 @@ func (e *Exporter) openStorage(ctx context.Context, host component.Host) (client
 	case err != nil:
 		return nil, false, err
 	}
-	if extension == nil {
+	if e.config.DryRun {
 		return &journal.Memory{}, false, nil
+	} else if extension == nil {
+		memory, _ := memoryOutboxes.LoadOrStore(e.settings.ID, &journal.Memory{})
+		return memory.(*journal.Memory), false, nil
 	}
 	client, err = extension.GetClient(ctx, component.KindExporter, e.settings.ID, "outbox")
 	return client, true, err
@@ -127,7 +135,7 @@ func (e *Exporter) closeOutbox(ctx context.Context, durable bool) {
 	case waiting > 0 && durable:
 		e.settings.Logger.Info("Undelivered matches wait for the next start", zap.Int64("waiting", waiting))
 	case waiting > 0:
-		e.settings.Logger.Error("Undelivered matches are lost, since the outbox is in memory", zap.Int64("lost", waiting))
+		e.settings.Logger.Error("Undelivered matches are lost if the process ends, since the outbox is in memory", zap.Int64("waiting", waiting))
 	}
 }
 

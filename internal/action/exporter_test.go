@@ -121,6 +121,19 @@ func TestADryRunLeavesTheOutboxAlone(t *testing.T) {
 	assert.Equal(t, []string{"uid00000001-0"}, r.keys())
 }
 
+func TestAnOutboxInMemoryOutlivesASIGHUP(t *testing.T) {
+	t.Cleanup(memoryOutboxes.Clear)
+	r := &recorder{fail: func(match.Delivery) error { return errors.New("down") }}
+	e := actiontest.Start(t, r.factory(nil), nil, actiontest.Host{})
+	e.Offer(addressed(1))
+	e.Stop()
+
+	r.fail = nil
+	actiontest.Start(t, r.factory(nil), map[string]any{"dry_run": true}, actiontest.Host{}).Stop()
+	actiontest.Start(t, r.factory(nil), nil, actiontest.Host{}).Stop()
+	assert.Equal(t, []string{"uid00000001-0"}, r.keys())
+}
+
 func TestTroubleShowsInMetricsAndEvents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var events []string
