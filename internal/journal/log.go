@@ -44,7 +44,7 @@ type head struct{ first, next, firstSegment, nextSegment uint64 }
 // segment holds the entries [first, next).
 type segment struct {
 	number, first, next uint64
-	large               bool
+	size                int
 }
 
 // file_storage keeps up to four values in a leaf of its B-tree, however large, and rewrites the whole leaf
@@ -124,7 +124,7 @@ func (l *Log) Commit(ctx context.Context) error {
 	var ops []*storage.Operation
 	buffer := entries
 	if len(entries) > 0 {
-		added := segment{number: old.nextSegment, first: l.unsaved, next: updated.next, large: len(entries) > largeSegmentBytes}
+		added := segment{number: old.nextSegment, first: l.unsaved, next: updated.next, size: len(entries)}
 		buffer = added.seal(entries)
 		ops = append(ops, storage.SetOperation(l.segmentKey(added.number), buffer))
 		for _, key := range l.spacerKeys(added) {
@@ -176,7 +176,7 @@ func (l *Log) headKey() string                 { return l.name + "/head" }
 func (l *Log) segmentKey(number uint64) string { return fmt.Sprintf("%s/%016x", l.name, number) }
 
 func (l *Log) spacerKeys(s segment) (keys []string) {
-	for i := 0; s.large && i < spacers; i++ {
+	for i := 0; s.size > largeSegmentBytes && i < spacers; i++ {
 		keys = append(keys, fmt.Sprintf("%s/%d", l.segmentKey(s.number), i))
 	}
 	return keys

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,24 @@ import (
 )
 
 // segmentsPerRead spreads the cost of a storage transaction, which file_storage syncs even for reads.
-const segmentsPerRead = 512
+// bytesPerRead keeps a long backlog from being in memory all at once.
+const segmentsPerRead, bytesPerRead = 512, 8 << 20
+
+// readGroups yields segments in groups that are each worth one read.
+func readGroups(segments []segment) iter.Seq[[]segment] {
+	return func(yield func([]segment) bool) {
+		for rest := segments; len(rest) > 0; {
+			n := 0
+			for size := 0; n < min(len(rest), segmentsPerRead) && size < bytesPerRead; n++ {
+				size += rest[n].size
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
 
 // Read calls visit with each committed entry numbered from or more, in order, until visit returns false.
 // The entry's memory is the caller's to keep.
@@ -23,7 +41,7 @@ func (l *Log) Read(ctx context.Context, from uint64, visit func(number uint64, e
 	segments := segmentsFrom(l.segments, from)
 	l.mu.Unlock()
 
-	for group := range slices.Chunk(segments, segmentsPerRead) {
+	for group := range readGroups(segments) {
 		ops, err := l.fetch(ctx, group)
 		if err != nil {
 			return err
@@ -61,7 +79,7 @@ func (l *Log) check(ctx context.Context, number uint64, fetched *storage.Operati
 	if err == nil {
 		end := max(0, len(content)-segmentTrailerSize)
 		r := wire.NewReader(content[end:])
-		found := segment{number: r.Fixed(), first: r.Fixed(), next: r.Fixed(), large: end > largeSegmentBytes}
+		found := segment{number: r.Fixed(), first: r.Fixed(), next: r.Fixed(), size: end}
 		if r.Err() == nil && found.number == number {
 			return found, content[:end], nil
 		}
@@ -83,7 +101,7 @@ func (l *Log) damaged(ctx context.Context, fetched *storage.Operation, cause err
 
 // setAside keeps a copy of every segment, for when the snapshot that they follow is lost.
 func (l *Log) setAside(ctx context.Context) error {
-	for group := range slices.Chunk(l.segments, segmentsPerRead) {
+	for group := range readGroups(l.segments) {
 		ops, err := l.fetch(ctx, group)
 		if err == nil {
 			err = copyAside(ctx, l.client, ops...)
@@ -115,16 +133,19 @@ func (l *Log) load(ctx context.Context) error {
 			return err
 		}
 	}
-	for number := l.stored.firstSegment; number < l.stored.nextSegment; {
+	// The sizes are not known yet, so each read goes by the largest segment of the one before.
+	for number, count := l.stored.firstSegment, 4; number < l.stored.nextSegment; {
 		var group []segment
-		for ; number < l.stored.nextSegment && len(group) < segmentsPerRead; number++ {
+		for ; number < l.stored.nextSegment && len(group) < count; number++ {
 			group = append(group, segment{number: number})
 		}
 		ops, err := l.fetch(ctx, group)
 		if err != nil {
 			return err
 		}
+		count = min(2*count, segmentsPerRead)
 		for i, op := range ops {
+			count = min(count, 1+bytesPerRead/(1+len(op.Value)))
 			found, entries, err := l.check(ctx, group[i].number, op)
 			if err != nil {
 				return err
