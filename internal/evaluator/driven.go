@@ -19,6 +19,9 @@ func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
 	e.life++
 	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at))
+	if e.successor != nil { // the clock went back, and might never reach the handover
+		e.handOver()
+	}
 }
 
 func (d *driven) Discount(span time.Duration) { d.engine.Discount(span) }

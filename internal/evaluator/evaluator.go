@@ -47,7 +47,7 @@ type Evaluator struct {
 
 	rules     *Rules
 	successor *Rules    // takes over once the clock passes handover
-	handover  time.Time // the last event that was bound without the successor
+	handover  time.Time // the last record that was bound without the successor
 	edition   uint64    // counts rule changes; events are tagged with that of the rules they were bound for
 
 	engine  *detector.Engine
@@ -111,8 +111,8 @@ func (e *Evaluator) Configure(settings Settings) {
 
 // Reload replaces the rules, or reports false if an earlier reload has yet to take effect.
 //
-// A waiting event holds only what the running rules read of it, and new rules that saw such events
-// could raise false alarms. So the old rules see those out, and until then records are bound for both.
+// Of the records that the clock has yet to reach, only what the running rules read was kept, which may be nothing.
+// New rules could take the rest for an absence. So the old rules see those out, and until then records are bound for both.
 func (e *Evaluator) Reload(rules *Rules) bool {
 	if e.successor != nil {
 		return false
@@ -120,7 +120,7 @@ func (e *Evaluator) Reload(rules *Rules) bool {
 	e.journal(rulesEntry, rules.encode)
 	var waiting bool
 	e.successor = rules
-	if e.handover, waiting = e.stage.NewestWaiting(); !waiting {
+	if e.handover, waiting = e.stage.Latest(); !waiting {
 		e.handOver()
 	}
 	return true

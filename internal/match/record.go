@@ -52,7 +52,7 @@ func (m *Match) CopyTo(record plog.LogRecord) {
 	attributes := record.Attributes()
 	attributes.EnsureCapacity(len(m.Columns) + 2)
 	for _, column := range m.Columns {
-		if !reserved(column.Name) {
+		if !Reserved(column.Name) {
 			setValue(attributes.PutEmpty(column.Name), column.Value)
 		}
 	}
@@ -83,7 +83,7 @@ func FromRecord(resource pcommon.Resource, record plog.LogRecord) *Match {
 	}
 	m.readContent(record)
 	for name, attribute := range resource.Attributes().All() {
-		if _, shadowed := record.Attributes().Get(name); !shadowed && !reserved(name) {
+		if _, shadowed := record.Attributes().Get(name); !shadowed && !Reserved(name) {
 			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)})
 		}
 	}
@@ -99,7 +99,7 @@ func (m *Match) readContent(record plog.LogRecord) {
 	declared := m.Columns
 	m.Columns = make([]Column, 0, record.Attributes().Len())
 	for name, attribute := range record.Attributes().All() {
-		if reserved(name) {
+		if Reserved(name) {
 			continue
 		}
 		column := Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)}
@@ -113,7 +113,8 @@ func (m *Match) readContent(record plog.LogRecord) {
 	}
 }
 
-func reserved(name string) bool {
+// Reserved reports whether name is one of the attributes that a record has beside its columns.
+func Reserved(name string) bool {
 	return name == RuleKey || name == StateKey || name == ReasonKey || name == RemovedKey || name == UIDKey
 }
 

@@ -99,7 +99,7 @@ func (s *Stage) beginReplay(first int64) {
 	s.engine.Notice(Notice{Kind: ReplayBegan, Span: time.Duration(s.now - first)})
 	s.mode, s.now, s.newest = replaying, first, first
 	s.clock = max(0, first-int64(s.Settings.MinDelay))
-	s.holds, s.uncounted = nil, nil
+	s.holds, s.uncounted, s.latest = nil, nil, 0
 	s.engine.Restart(s.Clock())
 }
 

@@ -61,13 +61,6 @@ func (q *queue) oldest() (at int64, ok bool) {
 }
 
 // newest returns the time of the record that would be popped last.
-func (q *queue) newest() (at int64) {
-	for _, c := range q.chunks {
-		at = max(at, c.items[len(c.items)-1].time)
-	}
-	return at
-}
-
 func (q *queue) pop() []byte {
 	c := &q.chunks[0]
 	events := c.data[c.items[0].start:c.items[0].end]

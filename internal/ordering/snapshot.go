@@ -17,7 +17,7 @@ type Snapshot struct {
 func (s *Stage) numbers() []*int64 {
 	return []*int64{
 		(*int64)(&s.Settings.MinDelay), (*int64)(&s.Settings.MaxDelay), &s.Settings.MaxWaitingBytes,
-		&s.clock, &s.wall, &s.ahead, &s.now, &s.ticked, &s.uptime, &s.newest, &s.skew.swept, &s.skew.bridged,
+		&s.clock, &s.latest, &s.wall, &s.ahead, &s.now, &s.ticked, &s.uptime, &s.newest, &s.skew.swept, &s.skew.bridged,
 	}
 }
 

@@ -88,6 +88,7 @@ type Stage struct {
 	engine Engine
 	queue  queue
 	clock  int64
+	latest int64 // the greatest time of any record, with events or not
 	present
 	lags      lagWindow
 	holds     []hold
@@ -120,9 +121,10 @@ func (s *Stage) Ahead() time.Duration { return time.Duration(s.ahead) }
 // Waiting returns how many records are waiting, and their size.
 func (s *Stage) Waiting() (records int, bytes int64) { return s.queue.records, s.queue.bytes }
 
-// NewestWaiting returns the time of the last waiting record, if any is waiting.
-func (s *Stage) NewestWaiting() (time.Time, bool) {
-	return time.Unix(0, s.queue.newest()), s.queue.records > 0
+// Latest returns the greatest time of any record so far, and whether any record's turn is yet to come.
+// Those with no events count too, though they are not kept.
+func (s *Stage) Latest() (at time.Time, ahead bool) {
+	return time.Unix(0, s.latest), s.queue.records > 0 || s.latest > s.clock
 }
 
 // Admit gives each record of a batch its time, and keeps a copy of its events.
@@ -145,7 +147,7 @@ func (s *Stage) Admit(wall time.Time, batch *Batch) {
 				now = s.meetFuture(at, now)
 				at = now
 			}
-			greatestLag = max(greatestLag, now-at)
+			greatestLag, s.latest = max(greatestLag, now-at), max(s.latest, at)
 			if record.End > start {
 				if at < s.clock {
 					s.Counters.Late++

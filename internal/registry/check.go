@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/match"
 )
 
-// Check returns every reason why the actions of these rules cannot work with these targets.
+// Check returns every reason why the matches and actions of these rules cannot reach these targets.
 func (t Targets) Check(rules []*epl.Rule) epl.Diagnostics {
 	byName := make(map[string]Target, len(t))
 	names := make([]string, 0, len(t))
@@ -20,6 +21,7 @@ func (t Targets) Check(rules []*epl.Rule) epl.Diagnostics {
 
 	var found epl.Diagnostics
 	for _, rule := range rules {
+		found = append(found, checkColumns(rule)...)
 		for i := range rule.Actions {
 			action := &rule.Actions[i]
 			if target, ok := byName[action.To]; ok {
@@ -29,6 +31,20 @@ func (t Targets) Check(rules []*epl.Rule) epl.Diagnostics {
 			unknown := action.Errorf("the matches reach no action exporter called %q", action.To)
 			unknown.Hint = choices("the action exporters are", names, "add one (sql, webhook, log, operation) to the pipeline that has the cep processor")
 			found = append(found, unknown)
+		}
+	}
+	return found
+}
+
+// checkColumns finds the columns that a match's record would have no place for.
+func checkColumns(rule *epl.Rule) (found epl.Diagnostics) {
+	for _, column := range rule.Columns {
+		if rule.Emits && match.Reserved(column.Name) {
+			found = append(found, &epl.Diagnostic{
+				File: rule.File, Line: rule.Line, Column: 1,
+				Message: fmt.Sprintf("%s has a column %q, a name that its matches need for themselves", rule.Name, column.Name),
+				Hint:    "give it another with `as`",
+			})
 		}
 	}
 	return found

@@ -18,9 +18,13 @@ import (
 // swapped symbolic links such as a ConfigMap's, and network file systems.
 const pollInterval = 500 * time.Millisecond
 
+// emptyPatience is how long a file must stay empty to be believed: `generate > rules.epl` empties it until it has finished.
+const emptyPatience = 10 * time.Second
+
 // ruleFiles is what is known of the files. Only the polling goroutine uses it, once that runs.
 type ruleFiles struct {
 	latest  reading
+	since   time.Time // when latest was first read
 	handled reading
 	wanted  *evaluator.Rules // compiled, and waiting for an earlier reload to take effect
 }
@@ -37,6 +41,13 @@ func (s *service) readRuleFiles() reading {
 
 func (r reading) same(other reading) bool {
 	return slices.Equal(r.sources, other.sources) && fmt.Sprint(r.err) == fmt.Sprint(other.err)
+}
+
+// emptiedSince reports whether a file is empty that had text before.
+func (r reading) emptiedSince(before reading) bool {
+	return slices.ContainsFunc(before.sources, func(old epl.Source) bool {
+		return old.Text != "" && slices.Contains(r.sources, epl.Source{Name: old.Name})
+	})
 }
 
 func (s *service) loadFirstRules() (*evaluator.Rules, error) {
@@ -73,7 +84,11 @@ func (s *service) compile(files reading) (*evaluator.Rules, error) {
 func (s *service) pollRuleFiles() {
 	files, current := &s.files, s.readRuleFiles()
 	settled := current.same(files.latest)
-	files.latest = current
+	if !settled {
+		files.latest, files.since = current, time.Now()
+	} else if time.Since(files.since) < emptyPatience {
+		settled = !current.emptiedSince(files.handled)
+	}
 	var err error
 	if settled && !current.same(files.handled) {
 		files.handled = current

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
 )
 
 func TestRulesAreCheckedAtTheStart(t *testing.T) {
@@ -14,6 +15,8 @@ func TestRulesAreCheckedAtTheStart(t *testing.T) {
 		require.ErrorContains(t, r.tryStart(), "rules.epl:2:8")
 		r.writeRules(hitSchema + "@Action(to='nowhere') " + countRule)
 		require.ErrorContains(t, r.tryStart(), `"nowhere"`)
+		r.writeRules("create schema Line(log.record.uid string);\n@Name('lines') select * from Line;")
+		require.ErrorContains(t, r.tryStart(), `rules.epl:2:1: lines has a column "log.record.uid"`)
 		require.NoError(t, os.Remove(r.rulesFile))
 		require.ErrorIs(t, r.tryStart(), os.ErrNotExist)
 	})
@@ -121,5 +124,54 @@ func TestRemovingAFiringAlertResolvesIt(t *testing.T) {
 		require.Equal(t, []string{"firing", "resolved", "removed"}, []string{all[0].State, all[1].State, all[1].Reason})
 		require.Equal(t, all[0].Group, all[1].Group)
 		require.Len(t, r.pipeline.acted, 2)
+	})
+}
+
+// The old rules read no beats, so none waits. A new rule that began where the clock stands would miss them.
+func TestANewRuleDoesNotMissWhatNoOldRuleRead(t *testing.T) {
+	const quiet = "create schema Beat(host string); @Name('quiet') select 1 as n from pattern [every (timer:interval(5 sec) and not Beat)];"
+	simulate(t, hitSchema+countRule, func(r *rig) {
+		r.config.MinDelay = 20 * second
+		r.start()
+		for i := range 90 {
+			if i == 30 {
+				r.writeRules(hitSchema + countRule + quiet)
+			}
+			r.sendNow("Beat", "host", "a")
+			r.pass(second)
+		}
+		require.Empty(t, r.rows())
+		r.pass(25 * second)
+		r.expect("quiet n=1 @1m34s")
+	})
+}
+
+// `generate > rules.epl` empties the file at once, and fills it when it has finished.
+func TestAFileThatIsEmptyForAWhileIsNotLoaded(t *testing.T) {
+	running(t, hitSchema+countRule, func(r *rig) {
+		for _, emptyFor := range []time.Duration{5 * second, 15 * second} {
+			r.sendNow("Hit")
+			r.writeRules("")
+			r.pass(emptyFor)
+			r.writeRules(hitSchema + countRule)
+			r.pass(5 * second)
+		}
+		r.sendNow("Hit")
+		r.pass(5 * second)
+		r.expect("count hits=1 @0s", "count hits=2 @10s", "count hits=1 @30s")
+	})
+}
+
+func TestAReloadTakesEffectWhenReplayingBegins(t *testing.T) {
+	running(t, timeoutRule, func(r *rig) {
+		r.pass(second)
+		logs := plog.NewLogs()
+		logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
+		r.send(logs) // unread and unstamped, so it does not show that the input is live
+		r.writeRules(hitSchema + countRule)
+		r.pass(second + second/2)
+		r.send(event("Hit", time.Now().Add(-time.Hour)))
+		r.pass(5 * second)
+		r.expect("count hits=1 @-59m57.5s")
 	})
 }
