@@ -20,6 +20,7 @@ type Engine struct {
 	listeners []func(*Match)
 	onNotice  func(Notice)
 	match     Match
+	matchTime int64    // match.Time, in milliseconds
 	early     []*Match // made as the rules started, before there could be a listener
 	starting  bool
 	senders   map[senderKey]sender
@@ -147,7 +148,10 @@ type observer Engine
 
 func (o *observer) Match(s *ir.Statement, row *result.Row, serial, epoch uint64) {
 	e, m := (*Engine)(o), &o.match
-	m.Rule, m.Time, m.Values, m.Removed, m.Serial, m.Epoch = e.program.rules[s.Index], e.Now(), row.Values, row.Removed, serial, epoch
+	if now := e.running.Clock.Now; now != e.matchTime || m.Rule == nil {
+		e.matchTime, m.Time = now, e.Now()
+	}
+	m.Rule, m.Values, m.Removed, m.Serial, m.Epoch = e.program.rules[s.Index], row.Values, row.Removed, serial, epoch
 	if m.State, m.Reason, m.Group = row.State, row.Reason, row.Group; m.Rule.hasRows {
 		m.Values = make([]Value, len(row.Values))
 		for i, v := range row.Values {

@@ -9,6 +9,7 @@ import (
 // entries is a list of records for each group. It can find the entry of a row, whose id is its last argument.
 type entries struct {
 	state.Links
+	lister
 	slab  *state.Slab
 	first state.Ref
 
@@ -19,7 +20,7 @@ type entries struct {
 
 func newEntries(s site, name string, findRows bool) entries {
 	slab := s.slab.Store().NewSlab(name)
-	e := entries{Links: slab.Links("order"), slab: slab, first: s.slab.Ref(name)}
+	e := entries{Links: slab.Links("order"), slab: slab, first: s.slab.Ref(name), lister: lister{arena: s.builder.Arena}}
 	if findRows {
 		e.owner, e.row = slab.Owner("group"), slab.Field("row", types.Long)
 		e.byRow = slab.NewMulti("row", e.owner, e.row)
@@ -74,12 +75,18 @@ func (e *entries) read(field *state.Field, id state.ID) value.Value {
 	return field.Get(e.slab.At(id))
 }
 
-// listOf returns one field of each record as a list, or null for none.
-func listOf(slab *state.Slab, field *state.Field, ids []state.ID) value.Value {
-	if len(ids) == 0 {
+// lister makes lists of one field of some records.
+type lister struct {
+	arena *value.Arena
+	ids   []state.ID // room for the caller to collect them in
+}
+
+// listOf returns null for no records.
+func (l *lister) listOf(slab *state.Slab, field *state.Field, ids []state.ID) value.Value {
+	if l.ids = ids[:0]; len(ids) == 0 {
 		return value.Null
 	}
-	items := make([]value.Value, len(ids))
+	items := l.arena.Make(len(ids))
 	for i, id := range ids {
 		items[i] = field.Get(slab.At(id))
 	}

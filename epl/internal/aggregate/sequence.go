@@ -58,7 +58,7 @@ func (q *sequence) Enter(id state.ID, rec state.Rec, args []value.Value) {
 
 func (q *sequence) Value(rec state.Rec) value.Value {
 	if q.whole {
-		return listOf(q.slab, q.value, q.Collect(q.first.Get(rec), nil))
+		return q.listOf(q.slab, q.value, q.Collect(q.first.Get(rec), q.ids))
 	}
 	place := value.Int(0)
 	if q.place != nil {

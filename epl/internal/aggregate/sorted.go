@@ -10,6 +10,7 @@ import (
 
 // sortedValues keeps every value in order, for median and avedev, and for min and max when rows leave in any order.
 type sortedValues struct {
+	lister
 	name  string
 	slab  *state.Slab
 	tree  *state.Tree
@@ -18,7 +19,7 @@ type sortedValues struct {
 }
 
 func newSortedValues(s site) Aggregator {
-	v := &sortedValues{name: s.Name, slab: s.slab.Store().NewSlab(s.Name + " values"), root: s.slab.Ref(s.Name)}
+	v := &sortedValues{lister: lister{arena: s.builder.Arena}, name: s.Name, slab: s.slab.Store().NewSlab(s.Name + " values"), root: s.slab.Ref(s.Name)}
 	v.value = v.slab.Field("value", s.Args[0].Type)
 	v.tree = v.slab.NewTree("order", state.SortKey{Field: v.value, Descending: s.function.Reversed})
 	return v
@@ -48,7 +49,7 @@ func (v *sortedValues) Value(rec state.Rec) value.Value {
 	case v.name == "median":
 		return value.Float(nth((n-1)/2).Number()/2 + nth(n/2).Number()/2)
 	case v.name == "avedev":
-		return meanDeviation(listOf(v.slab, v.value, v.tree.Collect(root, nil)).Items())
+		return meanDeviation(v.listOf(v.slab, v.value, v.tree.Collect(root, v.ids)).Items())
 	}
 	return nth(0)
 }
@@ -120,7 +121,7 @@ func (r *sortedRows) Leave(group state.ID, rec state.Rec, args []value.Value) {
 
 func (r *sortedRows) Value(rec state.Rec) value.Value {
 	if r.whole {
-		return listOf(r.slab, r.value, r.tree.Collect(r.root.Get(rec), nil))
+		return r.listOf(r.slab, r.value, r.tree.Collect(r.root.Get(rec), r.ids))
 	}
 	return r.read(r.value, r.tree.Nth(r.root.Get(rec), 0))
 }

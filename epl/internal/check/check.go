@@ -233,7 +233,7 @@ func (s *statement) errorf(at syntax.Node, format string, args ...any) *ir.Expr 
 
 func (s *statement) hintf(at syntax.Node, hint, format string, args ...any) *ir.Expr {
 	s.failed = true
-	s.report(at, hint, format, args...)
+	_ = s.report(at, hint, format, args...)
 	return invalid
 }
 

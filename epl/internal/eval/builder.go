@@ -32,6 +32,8 @@ type Binding interface {
 type Builder struct {
 	Clock *Clock
 	Zone  *time.Location
+	// Arena holds the lists that expressions make, until whoever runs them resets it.
+	Arena *value.Arena
 
 	outer   *Builder
 	source  *ir.Source
@@ -42,17 +44,17 @@ type Builder struct {
 
 // NewBuilder returns a builder that knows no source.
 func NewBuilder(clock *Clock, zone *time.Location) *Builder {
-	return &Builder{Clock: clock, Zone: zone, params: map[*ir.Param]*value.Value{}}
+	return &Builder{Clock: clock, Zone: zone, Arena: &value.Arena{}, params: map[*ir.Param]*value.Value{}}
 }
 
 // With binds a source.
 func (b *Builder) With(source *ir.Source, binding Binding) *Builder {
-	return &Builder{Clock: b.Clock, Zone: b.Zone, outer: b, params: b.params, source: source, binding: binding}
+	return &Builder{Clock: b.Clock, Zone: b.Zone, Arena: b.Arena, outer: b, params: b.params, source: source, binding: binding}
 }
 
 // Supplying adds a compiler of operations that need state. It returns nil for those that are not its own.
 func (b *Builder) Supplying(supply func(*Builder, *ir.Expr) Eval) *Builder {
-	return &Builder{Clock: b.Clock, Zone: b.Zone, outer: b, params: b.params, supply: supply}
+	return &Builder{Clock: b.Clock, Zone: b.Zone, Arena: b.Arena, outer: b, params: b.params, supply: supply}
 }
 
 func (b *Builder) bindingOf(source *ir.Source) Binding {

@@ -59,7 +59,7 @@ func all[T any](items []T, test func(T) bool) bool {
 // foldable reports whether each batch's rows can be aggregated as they arrive, and then dropped.
 func foldable(q *ir.Query) bool {
 	stream := q.Streams[0]
-	if !q.PerGroup || q.Removals || q.Output != nil || q.Alert != nil || q.Levels != nil || stream.Prev || stream.GroupWin != nil || len(stream.Windows) != 1 {
+	if !q.PerGroup || q.Removals || q.Output != nil || q.Alert != nil || stream.Prev || stream.GroupWin != nil || len(stream.Windows) != 1 {
 		return false
 	}
 	w := stream.Windows[0]

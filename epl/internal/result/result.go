@@ -59,6 +59,7 @@ type Result struct {
 	marks          state.Byte
 	entered, left  []hit
 	tracksEvents   bool
+	immediate      bool // a row depends on its event alone, and is given as that enters
 	dropsEmpty     bool
 	givingOld      bool
 	out            outlet
@@ -71,6 +72,13 @@ type Result struct {
 type hit struct {
 	tuple []state.ID
 	group group
+}
+
+// note appends a hit in place. Building it first and then copying it stalls the processor for longer than the rest takes.
+func note(hits *[]hit, tuple []state.ID, it group) {
+	*hits = append(*hits, hit{})
+	h := &(*hits)[len(*hits)-1]
+	h.tuple, h.group.id, h.group.rec = tuple, it.id, it.rec
 }
 
 const (
@@ -104,6 +112,7 @@ func New(q *ir.Query, site Site) *Result {
 	} else {
 		r.byEvent = newProjection(q, r.Builder)
 	}
+	r.immediate = r.groups == nil && r.out.direct
 	r.buildPrevious()
 	if q.Output != nil {
 		r.pacer = newPacer(r, q.Output)
@@ -145,7 +154,7 @@ func (r *Result) Process(added, removed []state.ID, forced bool) {
 	if forced && r.query.PerGroup && r.groups.index == nil {
 		r.touch(r.groups.open(nil), 0)
 	}
-	if r.Sink != nil && (r.added+r.removed > 0 || forced) {
+	if r.Sink != nil && !r.immediate && (r.added+r.removed > 0 || forced) {
 		r.give()
 	}
 	r.settle()
@@ -153,6 +162,9 @@ func (r *Result) Process(added, removed []state.ID, forced bool) {
 
 // Load takes rows that were there before the query, and gives nothing for them.
 func (r *Result) Load(added []state.ID) {
+	if r.groups == nil {
+		return
+	}
 	r.apply(added, nil)
 	r.out.discard()
 	r.settle()
@@ -178,8 +190,11 @@ func (r *Result) enter(tuple []state.ID) {
 	}
 	r.added++
 	g := r.groups
-	if g == nil {
-		r.entered = append(r.entered, hit{tuple: tuple})
+	if r.immediate {
+		r.offer(r.byEvent, group{}, false)
+		return
+	} else if g == nil {
+		note(&r.entered, tuple, group{})
 		return
 	}
 	eval.Fill(g.feed.Values, g.inputs)
@@ -193,7 +208,7 @@ func (r *Result) enter(tuple []state.ID) {
 			r.memo.save(tuple[0], to.id)
 		}
 		if r.tracksEvents {
-			r.entered = append(r.entered, hit{tuple, to})
+			note(&r.entered, tuple, to)
 		}
 	}
 	for _, local := range r.locals {
@@ -217,7 +232,7 @@ func (r *Result) leave(tuple []state.ID) {
 		return
 	}
 	if r.removed++; g == nil {
-		r.left = append(r.left, hit{tuple: tuple})
+		note(&r.left, tuple, group{})
 		return
 	}
 	eval.Fill(g.feed.Values, g.inputs)
@@ -235,7 +250,7 @@ func (r *Result) leave(tuple []state.ID) {
 func (r *Result) leaveGroup(tuple []state.ID, from group) {
 	r.touch(from, 0)
 	if r.groups.leave(from); r.tracksEvents {
-		r.left = append(r.left, hit{tuple, from})
+		note(&r.left, tuple, from)
 	}
 }
 
@@ -270,11 +285,11 @@ func (r *Result) give() {
 			}
 		}
 	default:
-		for _, h := range r.entered {
-			r.giveEvent(h, false)
+		for i := range r.entered {
+			r.giveEvent(&r.entered[i], false)
 		}
 		for i := 0; r.query.Removals && i < len(r.left); i++ {
-			r.giveEvent(r.left[i], true)
+			r.giveEvent(&r.left[i], true)
 		}
 		if r.pacer != nil {
 			r.pacer.repeatLast()
@@ -295,7 +310,7 @@ func (r *Result) giveGroup(it group, removed bool) {
 	}
 }
 
-func (r *Result) giveEvent(h hit, removed bool) {
+func (r *Result) giveEvent(h *hit, removed bool) {
 	r.visit(h.tuple, removed)
 	if r.current = h.group; r.previous != nil && !removed {
 		r.shiftPrevious(h.group)

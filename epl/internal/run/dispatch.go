@@ -120,7 +120,7 @@ type cascade struct {
 	busy                 bool
 	changes, front, back queue
 	arena                value.Arena
-	sent, current        event
+	sent                 event
 	depth, deepEvents    int
 	unsettled            []*reader
 	failure              error
@@ -141,27 +141,47 @@ type queue struct {
 	next   int
 }
 
-func (q *queue) push(ev event) { q.events = append(q.events, ev) }
+// push adds an event, for the caller to fill in.
+func (q *queue) push() *event {
+	q.events = append(q.events, event{})
+	return &q.events[len(q.events)-1]
+}
 
-func (q *queue) pop(into *event) bool {
+func (q *queue) pop() *event {
 	if q.next == len(q.events) {
-		return false
+		return nil
 	}
-	*into = q.events[q.next]
-	if q.next++; q.next == len(q.events) {
-		q.events, q.next = q.events[:0], 0
+	q.next++
+	return &q.events[q.next-1]
+}
+
+func (q *queue) reset() {
+	const usual = 1 << 12
+	if q.events, q.next = q.events[:0], 0; cap(q.events) > usual {
+		q.events = nil
 	}
-	return true
+}
+
+func (c *cascade) pop() *event {
+	if ev := c.changes.pop(); ev != nil {
+		return ev
+	} else if ev := c.front.pop(); ev != nil {
+		return ev
+	}
+	return c.back.pop()
 }
 
 func (e *Engine) begin() { e.busy, e.depth = true, 0 }
 
 func (e *Engine) drain() {
 	if len(e.changes.events)+len(e.front.events)+len(e.back.events) > 0 {
-		for ev := &e.current; e.changes.pop(ev) || e.front.pop(ev) || e.back.pop(ev); {
+		for ev := e.pop(); ev != nil; ev = e.pop() {
 			e.depth = ev.depth
 			e.dispatch(ev)
 		}
+		e.changes.reset()
+		e.front.reset()
+		e.back.reset()
 		e.deepEvents = 0
 	}
 	e.arena.Reset()
@@ -207,12 +227,16 @@ func (s *statement) insert(schema *ir.Schema, values []value.Value) {
 		e.stores[target].insert(s, values)
 		return
 	}
-	ev := event{schema: schema, values: e.arena.KeepAll(values), own: e.Clock.Own, depth: e.depth + 1, inserting: schema.Store != nil}
-	if ev.inserting {
-		e.front.push(ev)
-	} else {
-		e.back.push(ev)
+	e.enqueue(schema, values, e.Clock.Own)
+}
+
+func (e *Engine) enqueue(schema *ir.Schema, values []value.Value, own int64) {
+	q := &e.back
+	if schema.Store != nil {
+		q = &e.front
 	}
+	ev := q.push()
+	ev.schema, ev.values, ev.own, ev.depth, ev.inserting = schema, e.arena.KeepAll(values), own, e.depth+1, schema.Store != nil
 }
 
 func (e *Engine) dispatch(ev *event) {

@@ -51,6 +51,7 @@ func New(program *ir.Program, observer Observer, now, limit int64) *Engine {
 		statements: make([]*statement, len(program.Statements)), stores: map[*ir.Store]*store{}, variables: map[*ir.Variable]*variable{},
 	}
 	e.builder = eval.NewBuilder(&e.Clock, program.Zone)
+	e.builder.Arena = &e.arena
 	for _, schema := range program.Schemas {
 		e.types = append(e.types, &eventType{schema: schema})
 	}
@@ -108,7 +109,7 @@ func (e *Engine) AdvanceTo(t int64) error {
 // Send runs an event whose own time is own. Called from a listener, it runs after the event in hand.
 func (e *Engine) Send(schema *ir.Schema, values []value.Value, own int64) error {
 	if e.busy {
-		e.back.push(event{schema: schema, values: e.arena.KeepAll(values), own: min(own, e.Clock.Now), depth: e.depth + 1})
+		e.enqueue(schema, values, min(own, e.Clock.Now))
 		return nil
 	}
 	e.begin()

@@ -154,9 +154,10 @@ func (s *statement) sink() func(*result.Row) {
 	}
 	return func(row *result.Row) {
 		if spec.Emits && selects(spec.Emitted, row) {
-			s.row = *row
-			s.row.Removed = row.Removed && spec.Emitted == syntax.Both
-			s.emit()
+			removed := row.Removed
+			row.Removed = removed && spec.Emitted == syntax.Both
+			s.emit(row)
+			row.Removed = removed
 		}
 		if insert != nil && selects(spec.Inserted, row) {
 			insert(row.Values)
@@ -174,17 +175,18 @@ func (s *statement) inserter(spec *ir.Insert, b *eval.Builder) func() {
 }
 
 func (s *statement) emitValues(values []value.Value) {
-	s.row = result.Row{Values: values}
-	s.emit()
+	s.row.Values = values
+	s.emit(&s.row)
 }
 
-func (s *statement) emit() {
-	if s.row.State != "" && s.unit.levels != nil {
-		s.row.Group = append(s.unit.partitionKey(), s.row.Group...)
+func (s *statement) emit(row *result.Row) {
+	if row.State != "" && s.unit.levels != nil {
+		keyed := *row
+		keyed.Group, row = append(s.unit.partitionKey(), row.Group...), &keyed
 	}
 	s.counts.Matches++
 	s.serial++
-	s.unit.engine.observer.Match(s.spec, &s.row, s.serial-1, s.epoch)
+	s.unit.engine.observer.Match(s.spec, row, s.serial-1, s.epoch)
 }
 
 // variable is a field of its statement's scope.

@@ -294,15 +294,15 @@ func (st *store) publish() {
 		s.emitValues(st.valuesOf(st.stack.New[i]))
 	}
 	if left := len(st.stack.New) + len(st.stack.Old); len(e.types[st.spec.Schema.Index].inputs) > 0 && !s.cycles(st.spec.Schema) {
-		ev := event{schema: st.spec.Schema, own: e.Clock.Own, depth: e.depth + 1, partition: s.unit.currentPartition()}
-		for i, ids := range [2][]state.ID{st.stack.New, st.stack.Old} {
+		for side, ids := range [2][]state.ID{st.stack.New, st.stack.Old} {
 			for _, id := range ids {
 				left--
-				ev.values, ev.row, ev.removed, ev.more = st.valuesOf(id), id, i == 1, left > 0
+				ev := e.changes.push()
+				ev.schema, ev.own, ev.depth, ev.partition = st.spec.Schema, e.Clock.Own, e.depth+1, s.unit.currentPartition()
+				ev.values, ev.row, ev.removed, ev.more = st.valuesOf(id), id, side == 1, left > 0
 				for i, v := range ev.values {
 					ev.values[i] = e.arena.Keep(v)
 				}
-				e.changes.push(ev)
 			}
 		}
 	}

@@ -163,6 +163,19 @@ func (t *Tree) Nth(root ID, n int) ID {
 	return 0
 }
 
+// AfterAll reports whether a record, whose key is set, would come last in a tree.
+func (t *Tree) AfterAll(root ID, rec Rec) bool {
+	if root == 0 {
+		return true
+	}
+	last := t.slab.At(root)
+	for t.child[1].Get(last) != 0 {
+		last = t.slab.At(t.child[1].Get(last))
+	}
+	var room [4]value.Value
+	return t.compare(t.Key(rec, room[:0]), last) >= 0
+}
+
 // Rank counts the records before a key, or with orEqual those not after it.
 func (t *Tree) Rank(root ID, key []value.Value, orEqual bool) int {
 	rank := 0

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Equal reports whether two values are the same as keys: null equals null, and NaN equals NaN.
@@ -14,6 +15,13 @@ func Equal(a, b Value) bool {
 
 // Compare orders all values: null first, numbers by size with NaN last, the rest by kind and content.
 func Compare(a, b Value) int {
+	if a.p == b.p && a.p == unsafe.Pointer(&tags[KindFloat]) {
+		if x, y := a.Float(), b.Float(); x < y {
+			return -1
+		} else if x > y {
+			return 1
+		}
+	}
 	ka, kb := a.Kind(), b.Kind()
 	switch {
 	case ka == kb && ka <= KindInt:

@@ -36,14 +36,18 @@ const arenaBlock = 1024
 
 // Make returns n null values.
 func (a *Arena) Make(n int) []Value {
+	made := a.take(n)
+	clear(made)
+	return made
+}
+
+func (a *Arena) take(n int) []Value {
 	if n > cap(a.values)-len(a.values) {
 		a.values = make([]Value, 0, max(n, arenaBlock))
 	}
 	start := len(a.values)
 	a.values = a.values[:start+n]
-	made := a.values[start : start+n : start+n]
-	clear(made)
-	return made
+	return a.values[start : start+n : start+n]
 }
 
 // Keep returns a copy of v.
@@ -66,9 +70,11 @@ func (a *Arena) Keep(v Value) Value {
 
 // KeepAll returns a copy of values.
 func (a *Arena) KeepAll(values []Value) []Value {
-	kept := a.Make(len(values))
+	kept := a.take(len(values))
 	for i, v := range values {
-		kept[i] = a.Keep(v)
+		if kept[i] = v; v.Kind() >= KindString {
+			kept[i] = a.Keep(v)
+		}
 	}
 	return kept
 }

@@ -105,8 +105,11 @@ func (t *sorted) add(id state.ID, rec state.Rec) {
 	}
 	*t.arrivals.At(t.scope.Rec)++
 	t.keys[len(t.keys)-1].Set(rec, value.Int(t.arrivals.Get(t.scope.Rec)))
+	if t.show(id); t.unique == nil && t.limit != nil && int64(t.size()) >= t.limit().Int() && t.tree.AfterAll(t.root.Get(t.scope.Rec), rec) {
+		t.drop(id)
+		return
+	}
 	t.tree.Insert(t.root.At(t.scope.Rec), id, rec)
-	t.show(id)
 	if t.unique != nil {
 		if replaced := t.unique.put(id, rec); replaced != 0 {
 			t.evict(replaced)
