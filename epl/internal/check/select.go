@@ -65,9 +65,10 @@ func (s *statement) insert(x *syntax.Insert, target syntax.Name, q *query, colum
 		return nil
 	}
 	schema := s.schemaNamed(target)
-	if schema == nil {
+	switch schema {
+	case nil:
 		return nil
-	} else if schema == s.log {
+	case s.log:
 		s.errorf(target, "only records become Log events; insert into a type of your own")
 		return nil
 	}
