@@ -72,13 +72,14 @@ func (s *statement) resolve(path []syntax.Name, sc *scope) (operand, int) {
 		}
 		// In `from Login as user`, user.ip is the stream's and a bare user is the property.
 		if i := slices.IndexFunc(at.names, func(n named) bool { return n.name == path[0].Value }); i >= 0 && (length == 0 || len(path) > 1 && length == 1) {
-			if x := at.names[i].x; len(path) > 1 && x != nil && x.Type.Scalar() { // `select a.id as a … order by a.id`
-				if further, n := s.resolve(path, at.outer); n > 0 {
-					return further, n
-				}
+			found, length = at.names[i].operand, 1
+		}
+		if length > 0 && length < len(path) && found.x != nil && found.x.Type.Scalar() { // `select a.id as a … order by a.id`
+			if further, n := s.resolve(path, at.outer); n > 0 {
+				return further, n
 			}
-			return at.names[i].operand, 1
-		} else if length > 0 {
+		}
+		if length > 0 {
 			return found, length
 		}
 	}

@@ -25,6 +25,9 @@ func (s *statement) on(x *syntax.On, top *scope) {
 	} else if len(trigger.Windows) > 0 {
 		s.errorf(x.Trigger, "the trigger of an on statement keeps no events, so it takes no window")
 	}
+	if f := trigger.Filter; f != nil && x.Verb != "select" {
+		f.Rank = min(f.Rank, ir.Conditional) // so that others' filters do not see what it changes
+	}
 	if x.Verb == "select" {
 		s.onSelect(x, trigger, event, top)
 		return

@@ -18,7 +18,8 @@ func (s *statement) selectStatement(x *syntax.Select, top *scope) {
 	}
 	s.from(q, x, top)
 	s.clauses(q, x, x.Where)
-	if len(q.Streams) == 1 && q.Streams[0].Filter != nil && q.Streams[0].Windows == nil && !q.Where.HasOp(ir.OpSubquery) {
+	readsTable := slices.ContainsFunc(s.out.Needs, func(other *ir.Statement) bool { return other.Store != nil && other.Store.Table })
+	if len(q.Streams) == 1 && q.Streams[0].Filter != nil && q.Streams[0].Windows == nil && !q.Where.HasOp(ir.OpSubquery) && !readsTable {
 		f := q.Streams[0].Filter
 		f.Rank = max(f.Rank, ir.RankOf(q.Where)) // Esper makes such a where part of the filter
 	}

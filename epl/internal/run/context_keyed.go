@@ -86,7 +86,7 @@ func (k *keyed) mayOpen(ev *event, rest []*input) bool {
 	if k.next.spec.Start != nil {
 		return slices.ContainsFunc(rest, func(in *input) bool { return in.reader.role == starting })
 	}
-	return len(rest) == 0 || slices.ContainsFunc(rest, func(in *input) bool { return !k.isEnding(in) })
+	return true
 }
 
 func (k *keyed) isEnding(in *input) bool {
