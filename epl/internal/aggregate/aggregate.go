@@ -126,11 +126,11 @@ func (f *Feed) add(a *ir.Aggregate, function *Function, inputs ...*ir.Expr) {
 
 // Receipts returns values that stand in for some inputs when a row leaves. Each is an int, which Enter sets,
 // and which the caller must put back before Leave.
-func (f *Feed) Receipts() (receipts []*value.Value) {
+func (f *Feed) Receipts() (receipts []Receipt) {
 	for _, part := range f.parts {
 		if d, ok := part.Aggregator.(*distinct); ok {
 			d.receipt, f.ToLeave[part.first] = new(value.Value), false
-			receipts = append(receipts, d.receipt)
+			receipts = append(receipts, Receipt{d.receipt, &d.seen})
 		}
 	}
 	return receipts

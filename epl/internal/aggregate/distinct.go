@@ -59,6 +59,15 @@ func (t *tally) clear(rec state.Rec) {
 	}
 }
 
+// Receipt stands for a row's value in a distinct aggregate.
+type Receipt struct {
+	Value *value.Value
+	of    *tally
+}
+
+// Warm reads what a receipt names, so that the cache misses of several overlap.
+func (r Receipt) Warm(id state.ID) int64 { return int64(r.of.copies.Get(r.of.slab.At(id))) }
+
 // distinct passes each value on once.
 type distinct struct {
 	Aggregator

@@ -21,8 +21,8 @@ type memo struct {
 }
 
 type memoReceipt struct {
-	field   state.Ref
-	receipt *value.Value
+	field state.Ref
+	aggregate.Receipt
 }
 
 type memoInput struct {
@@ -56,7 +56,7 @@ func (m *memo) save(row, group state.ID) {
 	rec := m.rows.At(row)
 	m.group.Set(rec, group)
 	for _, r := range m.receipts {
-		r.field.Set(rec, state.ID(r.receipt.Int()))
+		r.field.Set(rec, state.ID(r.Value.Int()))
 	}
 	for i := range m.inputs {
 		if in := &m.inputs[i]; !in.shared {
@@ -72,7 +72,7 @@ func (m *memo) load(row state.ID) state.ID {
 		*m.inputs[i].input = m.inputs[i].field.Get(rec)
 	}
 	for _, r := range m.receipts {
-		*r.receipt = value.Int(int64(r.field.Get(rec)))
+		*r.Value = value.Int(int64(r.field.Get(rec)))
 	}
 	return m.group.Get(rec)
 }
@@ -82,6 +82,13 @@ func (m *memo) warm(rows []state.ID, g *groups) {
 	for _, row := range rows {
 		if id := m.group.Get(m.rows.At(row)); id != 0 {
 			m.warmth += g.rows.Get(g.At(id))
+		}
+	}
+	for _, r := range m.receipts {
+		for _, row := range rows {
+			if id := r.field.Get(m.rows.At(row)); id != 0 {
+				m.warmth += r.Warm(id)
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/otelcol-reflex/reflex/epl/internal/eval"
@@ -17,6 +19,7 @@ type outlet struct {
 	rows          [2][][]value.Value
 	arena         value.Arena
 	row           Row
+	encoded       []byte
 }
 
 func newOutlet(q *ir.Query, b *eval.Builder, sink func(*Row)) outlet {
@@ -43,7 +46,12 @@ func (o *outlet) add(values []value.Value, removed bool) {
 func (o *outlet) empty() bool { return len(o.rows[0])+len(o.rows[1]) == 0 }
 
 func (o *outlet) discard() {
-	o.rows[0], o.rows[1] = o.rows[0][:0], o.rows[1][:0]
+	const usual = 1 << 10
+	for i, rows := range o.rows {
+		if o.rows[i] = rows[:0]; cap(rows) > usual {
+			o.rows[i] = nil // or it would keep the arena's old blocks alive
+		}
+	}
 	o.arena.Reset()
 }
 
@@ -75,16 +83,7 @@ func (o *outlet) arrange(rows [][]value.Value) [][]value.Value {
 		})
 	}
 	if o.query.Distinct && len(rows) > 1 {
-		seen := map[string]struct{}{}
-		var key []byte
-		rows = slices.DeleteFunc(rows, func(values []value.Value) bool {
-			key = value.Append(key[:0], value.List(values[:width]))
-			_, repeated := seen[string(key)]
-			if !repeated {
-				seen[string(key)] = struct{}{}
-			}
-			return repeated
-		})
+		rows = o.distinct(rows)
 	}
 	if o.offset != nil {
 		rows = rows[min(max(0, o.offset().Int()), int64(len(rows))):]
@@ -96,3 +95,24 @@ func (o *outlet) arrange(rows [][]value.Value) [][]value.Value {
 	}
 	return rows
 }
+
+// distinct drops the rows whose columns an earlier one has. It finds them through a table of their places.
+func (o *outlet) distinct(rows [][]value.Value) [][]value.Value {
+	width, kept := len(o.query.Columns), rows[:0]
+	places := make([]int32, 1<<bits.Len(uint(2*len(rows))))
+	for _, values := range rows {
+		o.encoded = value.Append(o.encoded[:0], value.List(values[:width]))
+		for at := maphash.Bytes(distinctSeed, o.encoded); ; at++ {
+			if place := &places[at&uint64(len(places)-1)]; *place == 0 {
+				kept = append(kept, values)
+				*place = int32(len(kept))
+				break
+			} else if slices.EqualFunc(kept[*place-1][:width], values[:width], value.Identical) {
+				break
+			}
+		}
+	}
+	return kept
+}
+
+var distinctSeed = maphash.MakeSeed()

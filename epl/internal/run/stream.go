@@ -6,7 +6,6 @@ import (
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/result"
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
-	"github.com/otelcol-reflex/reflex/epl/internal/types"
 	"github.com/otelcol-reflex/reflex/epl/internal/value"
 	"github.com/otelcol-reflex/reflex/epl/internal/window"
 )
@@ -173,9 +172,9 @@ func (st *stream) shed() bool {
 }
 
 func (st *stream) close() {
-	if st.mirror != nil {
+	if st.mirror != nil { // which happens only to a partition
 		for _, id := range st.stack.Collect(nil) {
-			st.mirror.index.Remove(id, st.rows.At(id))
+			st.mirror.untie(0, id)
 		}
 	}
 	st.stack.Close()
@@ -191,40 +190,23 @@ func (st *stream) leaving(inTurn bool) aggregate.Leaving {
 	return aggregate.AnyOrder
 }
 
-// mirror ties a stream's own rows to those of the named window that it reads, so that all else can treat it as any window.
-type mirror struct {
-	original *state.Field
-	owner    state.Owner
-	index    *state.Index
-}
-
-func newMirror(rows *eval.Rows, scope *state.Scope) *mirror {
-	m := &mirror{original: rows.Field("original", types.Int), owner: scope.Owning(rows.Slab)}
-	m.index = rows.NewIndex("original", m.owner, m.original)
-	return m
-}
-
 func (st *stream) listenToStore(r *reader) {
 	s, m := st.statement, st.mirror
 	if m == nil {
 		r.listenForValues(st.spec.Filter, s.acceptor(st.spec.Filter, st.arrive))
 		return
 	}
-	var key [1]value.Value
+	var original state.ID
 	accept := s.acceptor(st.spec.Filter, func(values []value.Value) {
 		st.arrive(values)
-		id := st.stack.New[len(st.stack.New)-1]
-		rec := st.rows.At(id)
-		m.original.Set(rec, key[0])
-		m.owner.Set(rec, s.scope.ID)
-		m.index.Add(id, rec)
+		m.tie(original, st.stack.New[len(st.stack.New)-1])
 	})
 	take := func(ev *event) {
-		key[0] = value.Int(int64(int32(ev.row)))
-		if id := m.index.Find(s.scope.ID, key[:]); id == 0 && !ev.removed {
+		original = ev.row
+		if id := m.find(original); id == 0 && !ev.removed {
 			accept(ev.values)
 		} else if id != 0 && ev.removed {
-			m.index.Remove(id, st.rows.At(id))
+			m.untie(original, id)
 			st.stack.Delete(id)
 		}
 	}

@@ -13,6 +13,17 @@ func Equal(a, b Value) bool {
 	return a.p == b.p && a.n == b.n || Compare(a, b) == 0
 }
 
+// Identical reports whether two values have the same encoding. Unlike Equal, it tells 1 from 1.0.
+func Identical(a, b Value) bool {
+	switch kind := a.Kind(); {
+	case kind != b.Kind() || a.n != b.n:
+		return false
+	case kind == KindString:
+		return a.UncheckedStr() == b.UncheckedStr()
+	}
+	return slices.EqualFunc(a.Items(), b.Items(), Identical)
+}
+
 // Compare orders all values: null first, numbers by size with NaN last, the rest by kind and content.
 func Compare(a, b Value) int {
 	if a.p == b.p && a.p == unsafe.Pointer(&tags[KindFloat]) {

@@ -40,16 +40,17 @@ type Stack struct {
 	// OnUnseen, if set, is told of a row that leaves before its batch is released, and so is never reported.
 	OnUnseen func(state.ID)
 
-	rows    *eval.Rows
-	builder *eval.Builder
-	clock   *eval.Clock
-	scope   *state.Scope
-	groups  *groups
-	parts   []part
-	batch   part // the one that decides what is reported, if any releases batches
-	union   bool
-	holders state.Byte
-	options Options
+	rows        *eval.Rows
+	builder     *eval.Builder
+	clock       *eval.Clock
+	scope       *state.Scope
+	groups      *groups
+	parts       []part
+	batch       part // the one that decides what is reported, if any releases batches
+	union       bool
+	takesOnTime bool // its first window refuses only late events, if it is a queue
+	holders     state.Byte
+	options     Options
 	// bounds are the start and end of the batch that #tumble or #session last released, in the partition.
 	bounds    [2]*state.Field
 	partition *state.Scope
@@ -76,6 +77,7 @@ func New(stream *ir.Stream, windows []*ir.Window, rows *eval.Rows, scope *state.
 		s.groups = newGroups(s, stream.GroupWin)
 		s.scope = s.groups.Scope
 	}
+	s.takesOnTime = windows[0].Stamp == nil
 	for _, w := range windows {
 		s.parts = append(s.parts, s.newPart(w))
 		if w.Batch {
@@ -138,7 +140,9 @@ func (s *Stack) Reset() { s.New, s.Old, s.Forced = s.New[:0], s.Old[:0], false }
 func (s *Stack) Changed() bool { return len(s.New)+len(s.Old) > 0 || s.Forced }
 
 // Admits reports whether a stack that is used in turn takes the arriving row.
-func (s *Stack) Admits() bool { return s.parts[0].admits() }
+func (s *Stack) Admits() bool {
+	return s.takesOnTime && s.clock.Own == s.clock.Now || s.parts[0].admits()
+}
 
 // Add offers a stored row to the windows, and reports whether any took it. If none did, it is freed.
 // A folded batch is given no row.

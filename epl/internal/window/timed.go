@@ -17,13 +17,14 @@ type timed struct {
 	// A row holds its expiry; or only the low bits of that, if it is sure to be within 24 days of the clock.
 	expiry  state.Int
 	lowBits state.Count
+	span    int64
 	near    bool
 }
 
 func newTimed(s *Stack, w *ir.Window) part {
 	t := &timed{queue: newQueue(s, w.Name), after: s.builder.After(w.Span), stamp: s.builder.Value(w.Stamp)}
 	if t.near = w.Stamp == nil && w.Span.Months == nil && w.Span.Millis.Op == ir.OpConst && w.Span.Millis.Value.Int() < math.MaxInt32; t.near {
-		t.lowBits = s.rows.Count("expiry")
+		t.lowBits, t.span = s.rows.Count("expiry"), w.Span.Millis.Value.Int()
 	} else {
 		t.expiry = s.rows.Int("expiry")
 	}
@@ -51,10 +52,11 @@ func (t *timed) add(id state.ID, rec state.Rec) {
 	if t.stamp != nil {
 		now = t.stamp().Int()
 	}
-	expiry, _ := t.after(now)
+	expiry := now + t.span
 	if t.near {
 		t.lowBits.Set(rec, uint32(expiry))
 	} else {
+		expiry, _ = t.after(now)
 		t.expiry.Set(rec, expiry)
 	}
 	t.queue.add(id, rec)
