@@ -59,7 +59,7 @@ type Result struct {
 	marks          state.Byte
 	entered, left  []hit
 	tracksEvents   bool
-	immediate      bool // a row depends on its event alone, and is given as that enters
+	givesAtOnce    bool // a lone new tuple needs nothing but enterAlone
 	dropsEmpty     bool
 	givingOld      bool
 	out            outlet
@@ -104,6 +104,7 @@ func New(q *ir.Query, site Site) *Result {
 	for _, stream := range q.Streams {
 		r.dropsEmpty = r.dropsEmpty || slices.ContainsFunc(stream.Windows, func(w *ir.Window) bool { return w.Name == "tumble" || w.Name == "session" })
 	}
+	r.givesAtOnce = r.out.direct && q.Levels == nil && q.Previous == nil && r.locals == nil
 	if site.Sink == nil {
 		return r
 	}
@@ -112,7 +113,6 @@ func New(q *ir.Query, site Site) *Result {
 	} else {
 		r.byEvent = newProjection(q, r.Builder)
 	}
-	r.immediate = r.groups == nil && r.out.direct
 	r.buildPrevious()
 	if q.Output != nil {
 		r.pacer = newPacer(r, q.Output)
@@ -150,11 +150,15 @@ func (r *Result) visit(tuple []state.ID, leaving bool) {
 
 // Process takes a change of the windows. With forced set, a query without keys gives its row even if nothing came or went.
 func (r *Result) Process(added, removed []state.ID, forced bool) {
+	if r.givesAtOnce && len(removed) == 0 && len(added) == len(r.Cursors) && !forced {
+		r.enterAlone(added)
+		return
+	}
 	r.apply(added, removed)
 	if forced && r.query.PerGroup && r.groups.index == nil {
 		r.touch(r.groups.open(nil), 0)
 	}
-	if r.Sink != nil && !r.immediate && (r.added+r.removed > 0 || forced) {
+	if r.Sink != nil && (r.added+r.removed > 0 || forced) {
 		r.give()
 	}
 	r.settle()
@@ -190,23 +194,16 @@ func (r *Result) enter(tuple []state.ID) {
 	}
 	r.added++
 	g := r.groups
-	if r.immediate {
-		r.offer(r.byEvent, group{}, false)
-		return
-	} else if g == nil {
+	if g == nil {
 		note(&r.entered, tuple, group{})
 		return
 	}
 	eval.Fill(g.feed.Values, g.inputs)
 	for level := range max(1, len(g.levels)) {
 		to := g.open(g.keyAt(level))
-		for i := range r.carried {
-			r.carried[i].field.Set(to.rec, r.carried[i].column())
-		}
+		r.carry(to)
 		r.touch(to, wasEntered)
-		if g.enter(to); r.memo != nil {
-			r.memo.save(tuple[0], to.id)
-		}
+		r.enterGroup(tuple, to)
 		if r.tracksEvents {
 			note(&r.entered, tuple, to)
 		}
@@ -214,6 +211,41 @@ func (r *Result) enter(tuple []state.ID) {
 	for _, local := range r.locals {
 		eval.Fill(local.feed.Values, local.inputs)
 		local.enter(local.open(local.keyAt(0)))
+	}
+}
+
+// enterAlone takes a change that is one new tuple, and gives its row at once: there is nothing to gather.
+func (r *Result) enterAlone(tuple []state.ID) {
+	if r.visit(tuple, false); r.where != nil && !r.where() {
+		return
+	}
+	var to group
+	if g := r.groups; g != nil {
+		to = g.open(g.key.Values())
+		eval.Fill(g.feed.Values, g.inputs)
+		r.carry(to)
+		r.enterGroup(tuple, to)
+	}
+	switch r.current = to; {
+	case r.Sink == nil:
+	case r.alerts != nil:
+		r.alerts.judge(to)
+	case r.query.PerGroup:
+		r.offer(r.byGroup, to, false)
+	default:
+		r.offer(r.byEvent, to, false)
+	}
+}
+
+func (r *Result) carry(to group) {
+	for _, c := range r.carried {
+		c.field.Set(to.rec, c.column())
+	}
+}
+
+func (r *Result) enterGroup(tuple []state.ID, to group) {
+	if r.groups.enter(to); r.memo != nil {
+		r.memo.save(tuple[0], to.id)
 	}
 }
 

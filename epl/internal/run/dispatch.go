@@ -130,7 +130,9 @@ func (e *Engine) dispatch(ev *event) {
 	if t.watcher != nil {
 		t.watcher(ev.values, ev.own)
 	}
-	if t.unfiltered && !ev.removed {
+	if t.unfiltered && len(t.inputs) == 1 && !ev.removed {
+		t.inputs[0].unit.handle(ev, t.inputs)
+	} else if t.unfiltered && !ev.removed {
 		handOut(ev, t.inputs)
 	} else if passed := t.filters.Match(ev.values); len(passed) > 0 {
 		t.deliver(ev, passed)

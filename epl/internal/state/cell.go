@@ -19,17 +19,17 @@ const (
 
 func (c *cell) inBlob() bool { return c.b>>markShift == blobMark }
 
-// inlineCell packs up to 15 bytes with overlapping loads.
+// inlineCell packs up to 15 bytes with overlapping loads. Keys of varying length take the same branch.
 func inlineCell(s string) cell {
 	n := uint(len(s))
 	p := unsafe.Pointer(unsafe.StringData(s))
 	c := cell{b: uint64(n+1) << markShift}
 	switch {
-	case n >= 8:
-		c.a = *(*uint64)(p)
-		c.b |= *(*uint64)(unsafe.Add(p, n-8)) >> (8 * (16 - n))
 	case n >= 4:
-		c.a = uint64(*(*uint32)(p)) | uint64(*(*uint32)(unsafe.Add(p, n-4)))<<(8*(n-4)&63)
+		load := func(at uint) uint64 { return uint64(*(*uint32)(unsafe.Add(p, at))) }
+		second := min(4, n-4)
+		c.a = load(0) | load(second)<<(8*second&63)
+		c.b |= (load(max(n, 8)-8) | load(n-4)<<32) >> (8 * (16 - n))
 	case n > 0:
 		c.a = uint64(s[0]) | uint64(s[n/2])<<(8*(n/2)&63) | uint64(s[n-1])<<(8*(n-1)&63)
 	}

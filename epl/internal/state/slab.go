@@ -13,21 +13,22 @@ type Rec = unsafe.Pointer
 
 // Slab holds records of one layout. Fields are declared before the first record is made.
 type Slab struct {
-	chunks []unsafe.Pointer
-	size   uint32
-	shift  uint32 // a chunk holds 1<<shift records
-	mask   uint32
-	used   uint32 // records ever handed out; ids run from 1 to used
-	free   ID     // each free record starts with the id of the next
-	live   uint32
-	cells  []uint32 // offsets of the fields that may own a blob
-	store  *Store
-	name   string
-	layout []Slot
-	names  names
-	single bool
-	turns  *turns // set if records are freed in the order that they were made
-	blank  []byte
+	chunks  []unsafe.Pointer
+	size    uint32
+	shift   uint32 // a chunk holds 1<<shift records
+	mask    uint32
+	used    uint32 // records ever handed out; ids run from 1 to used
+	free    ID     // each free record starts with the id of the next
+	live    uint32
+	cells   []uint32 // offsets of the fields that may own a blob
+	store   *Store
+	name    string
+	layout  []Slot
+	names   names
+	single  bool
+	retired uint32 // records in turn that wait for the sweep
+	turns   *turns // set if records are freed in the order that they were made
+	blank   []byte
 }
 
 // Slot describes a field, for saved state.
@@ -139,27 +140,39 @@ func (s *Slab) Blank() Rec {
 }
 
 // Free gives a record up at the next sweep.
-func (s *Slab) Free(id ID) { s.store.garbage = append(s.store.garbage, garbage{s, id}) }
+func (s *Slab) Free(id ID) {
+	if s.turns != nil {
+		if s.retired++; s.retired > 1 {
+			return // the first stands for those after it
+		}
+	}
+	s.store.garbage = append(s.store.garbage, garbage{s, id})
+}
 
-func (s *Slab) reclaim(id ID) {
-	rec := s.At(id)
+func (s *Slab) releaseCells(rec Rec) {
 	for _, offset := range s.cells {
 		s.store.release((*cell)(unsafe.Add(rec, offset)))
 	}
+}
+
+func (s *Slab) reclaim(id ID) {
+	n := uint32(1)
 	if s.turns == nil {
+		rec := s.At(id)
+		s.releaseCells(rec)
 		*(*ID)(rec), s.free = s.free, id
-	} else if id&s.mask == 0 {
-		s.turns.Spare = append(s.turns.Spare, (id-1)>>s.shift)
+	} else {
+		n = s.reclaimInTurn(id)
 	}
-	s.store.bytes -= int64(s.size)
-	if s.live--; s.live == 0 && len(s.chunks) > keptChunks {
+	s.store.bytes -= int64(n) * int64(s.size)
+	if s.live -= n; s.live == 0 && len(s.chunks) > keptChunks {
 		s.reset()
 	}
 }
 
 func (s *Slab) reset() {
 	if s.chunks, s.used, s.free, s.live = nil, 0, 0, 0; s.turns != nil {
-		*s.turns = turns{}
+		*s.turns, s.retired = turns{}, 0
 	}
 }
 

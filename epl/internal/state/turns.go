@@ -33,6 +33,20 @@ func (s *Slab) nextInTurn() ID {
 	return t.Newest
 }
 
+// reclaimInTurn reclaims the retired records, of which id is the oldest, and returns how many they were.
+func (s *Slab) reclaimInTurn(id ID) uint32 {
+	n := s.retired
+	for ; s.retired > 0; s.retired, id = s.retired-1, s.After(id) {
+		if len(s.cells) > 0 {
+			s.releaseCells(s.At(id))
+		}
+		if id&s.mask == 0 {
+			s.turns.Spare = append(s.turns.Spare, (id-1)>>s.shift)
+		}
+	}
+	return n
+}
+
 // After returns the record that was made after another, in a slab that is used in turn; or 0.
 func (s *Slab) After(id ID) ID {
 	switch {

@@ -56,8 +56,15 @@ func (q *queue) remove(id state.ID, rec state.Rec) {
 }
 
 func (q *queue) evict(id state.ID) {
-	q.remove(id, q.rows.At(id))
-	q.drop(id)
+	if !q.options.InTurn {
+		q.remove(id, q.rows.At(id))
+		q.drop(id)
+		return
+	}
+	q.first.Set(q.scope.Rec, q.rows.After(id))
+	*q.count.At(q.scope.Rec)--
+	q.Old = append(q.Old, id)
+	q.rows.Free(id)
 }
 
 func (q *queue) collect(ids []state.ID) []state.ID {

@@ -147,13 +147,16 @@ func (s *Stack) Admits() bool {
 // Add offers a stored row to the windows, and reports whether any took it. If none did, it is freed.
 // A folded batch is given no row.
 func (s *Stack) Add(id state.ID, rec state.Rec) bool {
-	if s.groups != nil {
+	if s.options.InTurn {
+		s.parts[0].add(id, rec)
+		return true
+	} else if s.groups != nil {
 		s.groups.enterFor(rec)
 	}
 	taken := false
 	switch {
 	case len(s.parts) == 1:
-		if taken = s.options.InTurn || s.parts[0].admits(); taken {
+		if taken = s.parts[0].admits(); taken {
 			s.parts[0].add(id, rec)
 		}
 	case s.union:

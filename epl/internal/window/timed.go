@@ -59,8 +59,8 @@ func (t *timed) add(id state.ID, rec state.Rec) {
 		expiry, _ = t.after(now)
 		t.expiry.Set(rec, expiry)
 	}
-	t.queue.add(id, rec)
-	if t.stamp != nil {
+	t.push(id, rec)
+	if t.show(id); t.stamp != nil {
 		t.expire(now)
 	} else if !t.timer.isSet() {
 		t.timer.set(max(expiry, now+1))
