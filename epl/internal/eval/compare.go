@@ -100,9 +100,9 @@ func (b *Builder) numberTest(e *ir.Expr) Test {
 	left, floats := b.Value(e.Args[0]), kind == types.KindDouble
 	switch constant := e.Args[1].Op == ir.OpConst && !limit.IsNull(); {
 	case constant && floats:
-		return func() bool { x := left(); return orderFloats(x.Float(), limit.Float())&accept != 0 && !x.IsNull() }
+		return func() bool { x := left(); return !x.IsNull() && orderFloats(x.Float(), limit.Float())&accept != 0 }
 	case constant:
-		return func() bool { x := left(); return order(x.Int(), limit.Int())&accept != 0 && !x.IsNull() }
+		return func() bool { x := left(); return !x.IsNull() && order(x.Int(), limit.Int())&accept != 0 }
 	}
 	right := b.Value(e.Args[1])
 	return func() bool {

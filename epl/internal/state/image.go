@@ -151,7 +151,7 @@ func (s *Store) restoreSlab(saved *SlabImage) error {
 // rearrange returns the saved records in the slab's own layout.
 func (s *Slab) rearrange(saved *SlabImage) ([]byte, error) {
 	s.settle()
-	if slices.Equal(saved.Layout, s.layout) {
+	if saved.Size == s.size && slices.Equal(saved.Layout, s.layout) {
 		return saved.data, nil
 	}
 	for _, pair := range [2][2][]Slot{{saved.Layout, s.layout}, {s.layout, saved.Layout}} {

@@ -41,6 +41,7 @@ type Slot struct {
 
 const (
 	chunkBytes = 4096
+	cacheLine  = 64
 	// keptChunks is how many chunks an emptied slab may keep, so that a small one does not thrash.
 	keptChunks = 16
 )
@@ -120,6 +121,10 @@ func (s *Slab) extend() ID {
 // settle fixes the sizes, once all fields are declared.
 func (s *Slab) settle() {
 	s.size = max(s.size, uint32(unsafe.Sizeof(ID(0))))
+	// A record that is read at random costs one cache miss, not two, if it lies within a line.
+	if aligned := uint32(1) << bits.Len32(s.size-1); s.turns == nil && aligned <= 2*cacheLine && aligned-s.size <= aligned/8 {
+		s.size = aligned
+	}
 	if !s.single {
 		s.shift = uint32(bits.Len32(chunkBytes / s.size))
 		s.shift -= min(s.shift, 1)
