@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -41,6 +41,11 @@ endif
 lint:
 	$(GOLANGCI_LINT) run ./...
 	git ls-files -z '*.py' | xargs -0 -r $(MYPY) --strict
+
+# Fuzzes the parser, the checker and whatever compiles, for ten minutes.
+fuzz:
+	go test ./epl -run '^$$' -fuzz '^FuzzCompile$$' -fuzztime 5m
+	go test ./epl -run '^$$' -fuzz '^FuzzCompileWords$$' -fuzztime 5m
 
 # Runs the workloads in Reflex and in Esper. Needs Java and Maven.
 bench: build
