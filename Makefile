@@ -28,14 +28,17 @@ test:
 integration:
 	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./processor/... ./receiver/... ./test/...
 
-# Compares `reflex replay` with Esper's recorded answers: 95% of each file, and 99% of all.
+CORE_CASES := $(foreach name,expressions filters windows patterns derived-streams output,$(SHARED)/conformance/$(name).jsonl.gz)
+
+# Compares `reflex replay` with Esper's recorded answers: 95% of each file, and 99% of the core files and of all.
 conformance: build
 ifeq ($(wildcard $(SHARED)/conformance/check.py),)
 	@echo "conformance: skipped, since $(SHARED)/conformance is not here"
 else
 	@status=0; for file in $(SHARED)/conformance/*.jsonl.gz; do \
 		report=$$(python3 $(SHARED)/conformance/check.py bin/reflex "$$file" --at-least 95) || { echo "under 95%: $$report"; status=1; }; \
-	done; python3 $(SHARED)/conformance/check.py bin/reflex --at-least 99 && exit $$status
+	done; python3 $(SHARED)/conformance/check.py bin/reflex $(CORE_CASES) --at-least 99 && \
+		python3 $(SHARED)/conformance/check.py bin/reflex --at-least 99 && exit $$status
 endif
 
 lint:

@@ -75,7 +75,7 @@ func (s *statement) newStream(spec *ir.Stream, needs streamNeeds) *stream {
 		st.mirror = newMirror(st.rows, s.scope)
 	}
 	st.inTurn = s.scope.Single() && spec.Queued
-	st.stack = window.New(spec, windows, st.rows, s.scope, b, window.Options{Folded: needs.folded, InTurn: st.inTurn, Condition: s.conditionOf(st.rows, &st.arrival, b)})
+	st.stack = window.New(spec, windows, st.rows, s.scope, b, window.Options{Folded: needs.folded, Forgets: !needs.removals && !spec.Prev, InTurn: st.inTurn, Condition: s.conditionOf(st.rows, &st.arrival, b)})
 	st.stack.OnTimer = st.changedByItself
 	s.add(operator{open: st.stack.Open, close: func(string) { st.close() }, bytes: st.rows.Bytes, shed: st.shed, abandon: st.stack.Reset})
 	return st

@@ -151,7 +151,9 @@ func (b *batch) release() {
 	b.released.first.Set(scope, b.first.Get(scope))
 	b.released.count.Set(scope, b.count.Get(scope))
 	b.first.Set(scope, 0)
-	b.count.Set(scope, 0)
+	if b.count.Set(scope, 0); b.options.Forgets {
+		b.links.Drain(b.released.first.At(scope), b.rows.Free)
+	}
 }
 
 func (b *batch) pending(rec state.Rec) bool { return b.isOut.Get(rec) == 0 }

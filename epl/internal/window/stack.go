@@ -60,6 +60,8 @@ type Stack struct {
 type Options struct {
 	// Folded says that the caller has consumed each row already: a batch only counts them.
 	Folded bool
+	// Forgets says that nobody asks about a batch once it is released, so that its rows need not wait for the next.
+	Forgets bool
 	// InTurn says that there is one queue, which only ever loses its oldest row, so that rows need no links.
 	// The caller must then ask Admits before it stores a row.
 	InTurn bool
