@@ -74,8 +74,6 @@ func (s *statement) arithmetic(at syntax.Node, op string, x, y *ir.Expr) *ir.Exp
 	return s.operation(at, ir.OpArithmetic, op, t, s.convert(x, t), s.convert(y, t))
 }
 
-var mirrored = map[string]string{"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 // compare puts a constant on the right, which is where indexes look for it.
 func (s *statement) compare(at syntax.Node, op string, x, y *ir.Expr) *ir.Expr {
 	t, args := s.unify(at, []*ir.Expr{x, y}, "the two sides of "+op)
@@ -88,7 +86,7 @@ func (s *statement) compare(at syntax.Node, op string, x, y *ir.Expr) *ir.Expr {
 	if op != "=" && op != "!=" && !s.ordered(at, t) {
 		return invalid
 	} else if args[0].Op == ir.OpConst {
-		op, args[0], args[1] = mirrored[op], args[1], args[0]
+		op, args[0], args[1] = ir.Mirrored[op], args[1], args[0]
 	}
 	return s.operation(at, ir.OpCompare, op, types.Bool, args...)
 }

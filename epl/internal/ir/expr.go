@@ -83,6 +83,9 @@ type Expr struct {
 	Span   syntax.Span
 }
 
+// Mirrored gives, for each comparison, the one that holds with its two sides swapped.
+var Mirrored = map[string]string{"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
 // Param is a parameter of a lambda.
 type Param struct {
 	Name string

@@ -79,8 +79,6 @@ func hasAggregate(e *ir.Expr, names ...string) bool {
 	return e.Has(func(part *ir.Expr) bool { return aggregateIn(part, names...) != nil })
 }
 
-var mirrored = map[string]string{"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 // threshold reads a condition as `measure op limit`, in which only the measure has aggregates. Otherwise op is "".
 func threshold(e *ir.Expr) (measure *ir.Expr, op string, limit *ir.Expr) {
 	if e == nil || e.Op != ir.OpCompare || hasAggregate(e.Args[0]) == hasAggregate(e.Args[1]) {
@@ -88,7 +86,7 @@ func threshold(e *ir.Expr) (measure *ir.Expr, op string, limit *ir.Expr) {
 	} else if hasAggregate(e.Args[0]) {
 		return bare(e.Args[0]), e.Name, e.Args[1]
 	}
-	return bare(e.Args[1]), mirrored[e.Name], e.Args[0]
+	return bare(e.Args[1]), ir.Mirrored[e.Name], e.Args[0]
 }
 
 // leastCount returns the n of a condition that means count(…) >= n, or 0.

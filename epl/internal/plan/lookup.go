@@ -24,8 +24,6 @@ func (p planner) lookup(conditions []*ir.Expr, isKey, isProbe func(*ir.Expr) boo
 	return l
 }
 
-var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 // sides reads a condition as `key op probe`. The op is "" if it is no such thing.
 func sides(e *ir.Expr, isKey, isProbe func(*ir.Expr) bool) (key *ir.Expr, op string, probe *ir.Expr) {
 	if e.Op != ir.OpCompare {
@@ -35,7 +33,7 @@ func sides(e *ir.Expr, isKey, isProbe func(*ir.Expr) bool) (key *ir.Expr, op str
 	if isKey(x) && isProbe(y) {
 		return x, e.Name, y
 	} else if isKey(y) && isProbe(x) {
-		return y, mirrored[e.Name], x
+		return y, ir.Mirrored[e.Name], x
 	}
 	return nil, "", nil
 }
