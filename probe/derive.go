@@ -134,11 +134,11 @@ func typeOf(t reflect.Type) Type {
 
 var (
 	memberName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	eventName  = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
+	dottedName = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
 )
 
-// validate refuses what rules, allow lists or URLs could not name.
-func (m *Members) validate() error {
+// Validate refuses what rules, allow lists or URLs could not name.
+func (m *Members) Validate() error {
 	var callable, events []string // attributes and operations share the allow list
 	var errs []error
 	check := func(seen *[]string, name string, pattern *regexp.Regexp) {
@@ -149,25 +149,25 @@ func (m *Members) validate() error {
 		}
 		*seen = append(*seen, name)
 	}
-	checkFields := func(seen []string, fields ...Field) {
+	checkFields := func(seen []string, pattern *regexp.Regexp, fields ...Field) {
 		for _, field := range fields {
-			check(&seen, field.Name, memberName)
+			check(&seen, field.Name, pattern)
 			if _, known := eplKinds[field.Type]; !known {
 				errs = append(errs, fmt.Errorf("%s: the type must be string, boolean, int, long, double, duration, list or map, not %q", field.Name, field.Type))
 			}
 		}
 	}
 	for _, attribute := range m.Attributes {
-		checkFields(callable, Field{Name: attribute.Name, Type: attribute.Type})
+		checkFields(callable, memberName, Field{Name: attribute.Name, Type: attribute.Type})
 		callable = append(callable, attribute.Name)
 	}
 	for _, operation := range m.Operations {
 		check(&callable, operation.Name, memberName)
-		checkFields([]string{"to", "call", "node"}, operation.Parameters...) // an @Action has those itself
+		checkFields([]string{"to", "call", "node"}, memberName, operation.Parameters...) // an @Action has those itself
 	}
 	for _, event := range m.Events {
-		check(&events, event.Name, eventName)
-		checkFields(nil, event.Properties...)
+		check(&events, event.Name, dottedName)
+		checkFields([]string{NodeKey}, dottedName, event.Properties...)
 	}
 	return errors.Join(errs...)
 }

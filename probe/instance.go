@@ -16,7 +16,7 @@ import (
 // The attributes that every event has.
 const (
 	NodeKey = "host.name"
-	uidKey  = "log.record.uid"
+	UIDKey  = "log.record.uid"
 )
 
 // lastWords is how long a stopping probe waits for the pipeline to take its last events.
@@ -58,7 +58,7 @@ func New(id component.ID, probe any, settings Settings, telemetry component.Tele
 			return nil, err
 		}
 	}
-	if err := in.description.validate(); err != nil {
+	if err := in.description.Validate(); err != nil {
 		return nil, err
 	}
 	in.common.Subscribe.Check, in.common.Announce.Check = in.subscribe, in.announcer.check

@@ -158,7 +158,7 @@ func (q *queue) logs(batch []queued) plog.Logs {
 				_ = record.Attributes().PutEmpty(name).FromRaw(value.Any()) // Any gives only what FromRaw takes
 			}
 		}
-		record.Attributes().PutStr(uidKey, event.stamp.UID)
+		record.Attributes().PutStr(UIDKey, event.stamp.UID)
 	}
 	return logs
 }

@@ -1,0 +1,6 @@
+// Package decoders registers the bundled decoders. A receiver imports it for that alone.
+package decoders
+
+import (
+	_ "github.com/otelcol-reflex/reflex/internal/decoders/document" // json, csv, xml, avro
+)
