@@ -51,12 +51,7 @@ type RuleStats struct {
 }
 
 // NewEngine returns an engine with no state, whose clock stands at start.
-func (p *Program) NewEngine(start time.Time) *Engine {
-	e := &Engine{}
-	e.adopt(p, run.New(p.planned, (*observer)(e), start.UnixMilli(), DefaultStateLimit))
-	e.start()
-	return e
-}
+func (p *Program) NewEngine(start time.Time) *Engine { return p.NewPartition(0, start) }
 
 func (e *Engine) start() {
 	e.starting = e.listeners == nil

@@ -16,11 +16,12 @@ type options struct {
 	check.Config
 	declarations []Source
 	watch        *Watch
+	partitions   int
 	disabled     []plan.Optimisation
 }
 
 func defaults() *options {
-	return &options{Config: check.Config{Zone: time.UTC, Functions: map[string]*builtin.Function{}, Aggregates: map[string]*ir.CustomAggregate{}}}
+	return &options{partitions: 1, Config: check.Config{Zone: time.UTC, Functions: map[string]*builtin.Function{}, Aggregates: map[string]*ir.CustomAggregate{}}}
 }
 
 // WithTimezone sets the zone of calendars, #tumble and date-time methods. The default is UTC.

@@ -77,6 +77,7 @@ func CompileSources(sources []Source, opts ...Option) (*Program, error) {
 	}
 	watched := settings.watch.apply(checked, trees)
 	problems = append(problems, lint.Lint(trees, checked)...).Sorted() // before planning, which moves conditions
+	checked.Partitions = settings.partitions
 	plan.Plan(checked, settings.disabled...)
 	p := &Program{planned: checked, warnings: problems, watched: watched}
 	p.describe()

@@ -128,9 +128,12 @@ func ReadSnapshot(r io.Reader) (*Snapshot, error) {
 
 // Restore returns an engine that goes on from a snapshot. Each rule gets the state of the one with its Version;
 // the others start empty.
-func (p *Program) Restore(s *Snapshot) (*Engine, Changes, error) {
+func (p *Program) Restore(s *Snapshot) (*Engine, Changes, error) { return p.RestorePartition(0, s) }
+
+// RestorePartition is Restore for one partition, from that partition's snapshot.
+func (p *Program) RestorePartition(index int, s *Snapshot) (*Engine, Changes, error) {
 	e := &Engine{}
-	running := run.New(p.planned, (*observer)(e), s.image.Now, DefaultStateLimit)
+	running := run.New(p.planned, (*observer)(e), run.Share{Index: index}, s.image.Now, DefaultStateLimit)
 	changes, _ := p.restore(running, s.image)
 	e.adopt(p, running)
 	e.start()
@@ -172,7 +175,7 @@ func (p *Program) restore(running *run.Engine, image *run.Image) (Changes, map[s
 // are resolved, with a reason. The old program's schemas can no longer be sent.
 func (e *Engine) Reload(p *Program) (Changes, error) {
 	old := e.running
-	running := run.New(p.planned, (*observer)(e), old.Clock.Now, old.Limit)
+	running := run.New(p.planned, (*observer)(e), old.Share, old.Clock.Now, old.Limit)
 	changes, heirs := p.restore(running, old.Image())
 	edited := map[string]bool{}
 	for _, name := range changes.Edited {

@@ -30,7 +30,7 @@ create schema peer.partition(silent long, sources long);
 
 var eventTypes = [...]string{Suspect: "peer.suspect", Recover: "peer.recover", Leave: "peer.leave", Forget: "peer.forget", Partition: "peer.partition"}
 
-// socket is where a program's phi() finds its detector. So such a program runs in one Engine at a time.
+// socket is where a program's phi() finds its detector. So such a program has one partition 0 at a time.
 type socket struct{ detector *Detector }
 
 func (s *socket) phi(source string) *float64 {
@@ -73,29 +73,31 @@ type Engine struct {
 	// OnRefusal, if set, is told of each beat whose source cannot be watched.
 	OnRefusal func(message string)
 
-	program *epl.Program
-	failure error
+	program   *epl.Program
+	failure   error
+	watching  bool // only partition 0 is; the others' detectors stay empty
+	secondary bool
 }
 
-// NewEngine returns an engine with no state. The program must come from Compile.
-func NewEngine(program *epl.Program, settings Settings, start time.Time) *Engine {
-	return StartEngine(program, New(settings, start.UnixMilli()))
+// NewEngine returns an engine with no state, for one of the program's partitions. The program must come from Compile.
+func NewEngine(program *epl.Program, settings Settings, start time.Time, partition int) *Engine {
+	return StartEngine(program, New(settings, start.UnixMilli()), partition)
 }
 
 // StartEngine returns an engine whose rules start empty, at the time of a detector that goes on.
-func StartEngine(program *epl.Program, d *Detector) *Engine {
-	e := &Engine{Detector: d}
+func StartEngine(program *epl.Program, d *Detector, partition int) *Engine {
+	e := &Engine{Detector: d, watching: partition == 0}
 	e.plug(program)
-	e.Engine = program.NewEngine(time.UnixMilli(d.now))
+	e.Engine = program.NewPartition(partition, time.UnixMilli(d.now))
 	e.watch()
 	return e
 }
 
 // RestoreEngine returns an engine that goes on from a snapshot of the rules, and a detector restored from the same moment.
-func RestoreEngine(program *epl.Program, rules *epl.Snapshot, d *Detector) (*Engine, epl.Changes, error) {
-	e := &Engine{Detector: d}
+func RestoreEngine(program *epl.Program, rules *epl.Snapshot, d *Detector, partition int) (*Engine, epl.Changes, error) {
+	e := &Engine{Detector: d, watching: partition == 0}
 	e.plug(program)
-	restored, changes, err := program.Restore(rules)
+	restored, changes, err := program.RestorePartition(partition, rules)
 	if err != nil {
 		return nil, changes, err
 	}
@@ -119,14 +121,14 @@ func (e *Engine) Reload(program *epl.Program) (epl.Changes, error) {
 
 func (e *Engine) plug(program *epl.Program) {
 	e.program, e.Detector.Listener = program, e.send
-	if watcher, _ := program.Watcher(); watcher != nil {
+	if watcher, _ := program.Watcher(); watcher != nil && e.watching {
 		watcher.(*socket).detector = e.Detector
 	}
 }
 
 func (e *Engine) watch() {
 	schema := e.program.Schema(HeartbeatType)
-	if schema == nil || placeOf(schema, SourceProperty) < 0 {
+	if !e.watching || schema == nil || placeOf(schema, SourceProperty) < 0 {
 		return
 	}
 	source, leaving, interval := placeOf(schema, SourceProperty), placeOf(schema, LeavingProperty), placeOf(schema, intervalProperty)
@@ -147,6 +149,12 @@ func (e *Engine) watch() {
 	})
 }
 
+// SetSecondary is epl.Engine's. It does not apply to the detector's own events.
+func (e *Engine) SetSecondary(secondary bool) {
+	e.secondary = secondary
+	e.Engine.SetSecondary(secondary)
+}
+
 // Discount is epl.Engine's, and a pause of the detector.
 func (e *Engine) Discount(span time.Duration) {
 	e.Engine.Discount(span)
@@ -160,7 +168,7 @@ func (e *Engine) Excuse(span time.Duration) { e.Detector.Pause(span.Milliseconds
 // At one instant the rules' timers fire first, and so a heartbeat that one inserts just then is in time.
 func (e *Engine) AdvanceTo(t time.Time) error {
 	d, end := e.Detector, t.UnixMilli()
-	if watcher, _ := e.program.Watcher(); watcher == nil {
+	if watcher, _ := e.program.Watcher(); watcher == nil || !e.watching {
 		d.now = max(d.now, end)
 		return e.Engine.AdvanceTo(t)
 	}
@@ -194,7 +202,9 @@ func (e *Engine) send(event Event) {
 	for i, property := range schema.Properties {
 		values[i], _ = property.Type.Convert(event.property(property.Name))
 	}
+	e.Engine.SetSecondary(false)
 	e.failure = cmp.Or(e.SendValues(schema, values), e.failure)
+	e.Engine.SetSecondary(e.secondary)
 }
 
 func (event Event) property(name string) epl.Value {

@@ -24,7 +24,7 @@ func compile(t testing.TB, rules string) *epl.Program {
 }
 
 func start(t testing.TB, rules string) (*Engine, *[]string) {
-	e, rows := NewEngine(compile(t, rules), DefaultSettings(), time.UnixMilli(0)), new([]string)
+	e, rows := NewEngine(compile(t, rules), DefaultSettings(), time.UnixMilli(0), 0), new([]string)
 	e.Listen(func(m *epl.Match) { *rows = append(*rows, fmt.Sprint(m.Time.UnixMilli(), m.Values)) })
 	return e, rows
 }
@@ -65,7 +65,7 @@ func TestRulesThatNeedTheDetectorNeedASource(t *testing.T) {
 	require.ErrorContains(t, err, "no property named source")
 	program, err := Compile([]epl.Source{{Text: own + "select * from heartbeat"}}, true)
 	require.NoError(t, err)
-	assert.NoError(t, NewEngine(program, DefaultSettings(), time.UnixMilli(0)).Send(HeartbeatType, []any{"a"}))
+	assert.NoError(t, NewEngine(program, DefaultSettings(), time.UnixMilli(0), 0).Send(HeartbeatType, []any{"a"}))
 }
 
 const fleetSize = 100_000

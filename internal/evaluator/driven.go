@@ -18,7 +18,7 @@ type driven Evaluator
 func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
 	e.life++
-	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at))
+	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at, 0))
 	if e.successor != nil { // the clock went back, and might never reach the handover
 		e.handOver()
 	}

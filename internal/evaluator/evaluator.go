@@ -35,6 +35,8 @@ type Hooks struct {
 	Time func(ordering.Notice)
 	// Reloaded is called when new rules take over.
 	Reloaded func(epl.Changes)
+	// Witness is set by Summon.
+	Witness Witness
 }
 
 // Evaluator runs rules over records. It is not for concurrent use. The zero value is ready for Restore.
@@ -56,6 +58,7 @@ type Evaluator struct {
 	output
 
 	intake
+	trace     match.Trace // of the record whose events are running
 	entry     wire.Writer
 	ownEvents []*match.Match // waiting to be shown to the rules
 }
@@ -64,7 +67,7 @@ type Evaluator struct {
 func New(settings Settings, rules *Rules, wall time.Time) *Evaluator {
 	e := &Evaluator{settings: settings, origin: rand.Text(), rules: rules}
 	e.stage = ordering.New(settings.Time, wall, (*driven)(e))
-	e.adopt(detector.NewEngine(rules.Program, detector.DefaultSettings(), e.stage.Clock()))
+	e.adopt(detector.NewEngine(rules.Program, detector.DefaultSettings(), e.stage.Clock(), 0))
 	return e
 }
 
@@ -131,10 +134,11 @@ func (e *Evaluator) handOver() {
 	if err != nil {
 		e.report(match.FailureEvent, "", "reload", "the rules' state could not be carried over, so they all start empty: "+err.Error())
 		e.life++
-		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector))
+		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector, 0))
 	}
 	e.rules, e.successor = e.successor, nil
 	e.edition++
+	e.began(err != nil)
 	if e.Hooks.Reloaded != nil {
 		e.Hooks.Reloaded(changes)
 	}

@@ -40,7 +40,7 @@ type layout struct {
 
 // Compile compiles rule files, with the schemas that components have published.
 func Compile(sources, schemas []epl.Source, zone *time.Location) (*Rules, error) {
-	program, err := rulefiles.CompileForCollector(sources, zone, schemas...)
+	program, err := rulefiles.CompileForCollector(sources, zone, 1, schemas...)
 	if err != nil {
 		return nil, err
 	}

@@ -130,7 +130,7 @@ func (e *Evaluator) restoreEngine(stored []byte, peers *detector.Detector) error
 	} else if err != nil {
 		return err
 	}
-	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers)
+	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers, 0)
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func (t *Timeline) Bench(program *epl.Program) (Measurement, error) {
 func (t *Timeline) measure(program *epl.Program, events []loadedEvent) (Measurement, error) {
 	var m Measurement
 	now, last, _ := t.Span()
-	engine := detector.NewEngine(program, detector.DefaultSettings(), time.UnixMilli(now))
+	engine := detector.NewEngine(program, detector.DefaultSettings(), time.UnixMilli(now), 0)
 	engine.Listen(func(match *epl.Match) {
 		if !match.Removed {
 			m.Matches++

@@ -30,7 +30,7 @@ func (t *Timeline) Run(program *epl.Program, run Run) error {
 		return nil
 	}
 	settings := cmp.Or(run.Detector, new(detector.DefaultSettings()))
-	engine := detector.NewEngine(program, *settings, time.UnixMilli(now))
+	engine := detector.NewEngine(program, *settings, time.UnixMilli(now), 0)
 	engine.Listen(run.OnMatch)
 	if run.OnNotice != nil {
 		engine.OnNotice(run.OnNotice)

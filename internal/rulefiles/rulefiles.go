@@ -38,21 +38,21 @@ func Load(patterns ...string) ([]epl.Source, error) {
 // Compile compiles rules with the bundled schemas and any more that components have published.
 // Calendar rules follow zone. Errors in the rules are epl.Diagnostics.
 func Compile(sources []epl.Source, zone *time.Location, schemas ...epl.Source) (*epl.Program, error) {
-	return compile(sources, zone, schemas, false)
+	return compile(sources, zone, 1, schemas, false)
 }
 
 // CompileForCollector is Compile, but heartbeats feed the failure detector even if no rule asks it anything,
 // since other components may.
-func CompileForCollector(sources []epl.Source, zone *time.Location, schemas ...epl.Source) (*epl.Program, error) {
-	return compile(sources, zone, schemas, true)
+func CompileForCollector(sources []epl.Source, zone *time.Location, partitions int, schemas ...epl.Source) (*epl.Program, error) {
+	return compile(sources, zone, partitions, schemas, true)
 }
 
-func compile(sources []epl.Source, zone *time.Location, schemas []epl.Source, alwaysDetect bool) (*epl.Program, error) {
+func compile(sources []epl.Source, zone *time.Location, partitions int, schemas []epl.Source, alwaysDetect bool) (*epl.Program, error) {
 	declarations, err := bundledSchemas()
 	if err != nil {
 		return nil, fmt.Errorf("reading the bundled schemas: %w", err)
 	}
-	return detector.Compile(sources, alwaysDetect, epl.WithTimezone(zone), epl.WithSchemas(append(declarations, schemas...)...))
+	return detector.Compile(sources, alwaysDetect, epl.WithTimezone(zone), epl.WithPartitions(partitions), epl.WithSchemas(append(declarations, schemas...)...))
 }
 
 func bundledSchemas() ([]epl.Source, error) {

@@ -13,6 +13,7 @@ type Program struct {
 	Schemas    []*Schema
 	Statements []*Statement
 	Zone       *time.Location
+	Partitions int // how many engines it is divided among
 
 	Units []*Unit // planned
 	// Planned: whether filters are found through an index, and their literals by one scan.

@@ -22,6 +22,7 @@ type Observer interface {
 // Engine runs one program.
 type Engine struct {
 	Clock eval.Clock
+	Share Share
 	// Limit is the most state, in bytes, that one unit may keep.
 	Limit int64
 	// Panicked is what a listener has panicked with. That is no rule's fault: the work in hand is
@@ -45,9 +46,9 @@ type Engine struct {
 type Counts struct{ Events, Late, Matches, Shed uint64 }
 
 // New builds an engine. Start, or Restore, comes next.
-func New(program *ir.Program, observer Observer, now, limit int64) *Engine {
+func New(program *ir.Program, observer Observer, share Share, now, limit int64) *Engine {
 	e := &Engine{
-		Clock: eval.Clock{Now: now, Own: now}, Limit: limit, program: program, observer: observer,
+		Clock: eval.Clock{Now: now, Own: now}, Limit: limit, Share: share, program: program, observer: observer,
 		statements: make([]*statement, len(program.Statements)), stores: map[*ir.Store]*store{}, variables: map[*ir.Variable]*variable{},
 	}
 	e.builder = eval.NewBuilder(&e.Clock, program.Zone)

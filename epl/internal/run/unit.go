@@ -91,7 +91,9 @@ func (u *unit) start() {
 		}
 	}
 	u.guarded(func() {
-		if u.root.Open(); u.levels == nil {
+		if u.root.Open(); e.Share.Index != 0 {
+			return
+		} else if u.levels == nil {
 			u.openPartition()
 			return
 		}
