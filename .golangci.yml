@@ -1,50 +1,40 @@
 version: "2"
 
 run:
-  build-tags: [integration]
+  build-tags: [integration, packages]
   timeout: 20m
 
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, revive, unconvert, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, misspell, nolintlint, revive, unconvert, usestdlibvars]
   settings:
     depguard:
-      rules:
+      rules: # the layout of docs/architecture.md
         engine:
-          files: ["**/epl/**/*.go", "**/epl/*.go"]
+          files: ["${config-path}/epl/**"]
+          list-mode: lax
+          allow: [github.com/otelcol-reflex/reflex/epl]
           deny:
             - {pkg: go.opentelemetry.io, desc: the engine knows nothing of the collector}
             - {pkg: github.com/open-telemetry, desc: the engine knows nothing of the collector}
-            - {pkg: github.com/otelcol-reflex/reflex/internal, desc: the engine stands alone}
-            - {pkg: github.com/otelcol-reflex/reflex/probe, desc: the engine stands alone}
+            - {pkg: github.com/otelcol-reflex/reflex, desc: the engine stands alone}
         engine-does-no-io:
-          files: ["**/epl/**/*.go", "**/epl/*.go", "!$test"]
+          files: ["${config-path}/epl/**", "!$test"]
           deny:
             - {pkg: os, desc: the engine does no I/O}
             - {pkg: net$, desc: the engine does no I/O}
             - {pkg: net/http, desc: the engine does no I/O}
+            - {pkg: log, desc: the engine does no I/O}
+            - {pkg: syscall, desc: the engine does no I/O}
         probe:
           files: ["${config-path}/probe/**"]
-          deny:
-            - {pkg: github.com/otelcol-reflex/reflex/internal, desc: probe may import only epl and the collector's APIs}
-        # The commands put components together. A component's own tests and subpackages may import it.
-        components:
-          files: ["!**/cmd/**", "!**/test/**", "!**/bench/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/otelcol-reflex/reflex/extension/phiaccrualextension/internal
-            - github.com/otelcol-reflex/reflex/processor/cepprocessor/internal
-            - github.com/otelcol-reflex/reflex/exporter/logexporter/internal
-            - github.com/otelcol-reflex/reflex/exporter/sqlexporter/internal
-            - github.com/otelcol-reflex/reflex/exporter/webhookexporter/internal
-            - github.com/otelcol-reflex/reflex/exporter/operationexporter/internal
-            - github.com/otelcol-reflex/reflex/extension/console/internal
-            - github.com/otelcol-reflex/reflex/extension/probeplatform/internal
-            - github.com/otelcol-reflex/reflex/receiver/commandprobe/internal
-            - github.com/otelcol-reflex/reflex/receiver/dynamicprobe/internal
-            - github.com/otelcol-reflex/reflex/receiver/hostprobe/internal
-            - github.com/otelcol-reflex/reflex/receiver/jmxprobe/internal
-            - github.com/otelcol-reflex/reflex/receiver/jobprobe/internal
+          allow: [github.com/otelcol-reflex/reflex/epl, github.com/otelcol-reflex/reflex/probe]
+          deny:
+            - {pkg: github.com/otelcol-reflex/reflex, desc: probe may import only epl and the collector's APIs}
+        # Only commands and tests put components together. This holds for any new component, with no entry here.
+        components:
+          files: ["!${config-path}/cmd/**", "!${config-path}/test/**", "!${config-path}/bench/**", "!$test"]
           deny:
             - {pkg: github.com/otelcol-reflex/reflex/receiver, desc: components meet only in internal/registry}
             - {pkg: github.com/otelcol-reflex/reflex/processor, desc: components meet only in internal/registry}
@@ -52,6 +42,16 @@ linters:
             - {pkg: github.com/otelcol-reflex/reflex/exporter, desc: components meet only in internal/registry}
             - {pkg: github.com/otelcol-reflex/reflex/extension, desc: components meet only in internal/registry}
             - {pkg: github.com/otelcol-reflex/reflex/cmd, desc: nothing imports a command}
+            - {pkg: github.com/otelcol-reflex/reflex/examples, desc: nothing imports an example}
+            - {pkg: github.com/otelcol-reflex/reflex/test, desc: only tests import test}
+        host-access:
+          files: ["!${config-path}/internal/hostaccess/**", "!$test"]
+          deny:
+            - {pkg: github.com/shirou/gopsutil, desc: host access goes through internal/hostaccess}
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$', msg: the engine has no wall clock}
     govet:
       disable: [unsafeptr] # the engine's arenas use unsafe by design
     misspell:
@@ -79,6 +79,11 @@ linters:
   exclusions:
     generated: lax
     presets: [std-error-handling]
+    rules:
+      # Go itself lets only a component import its own internal packages.
+      - {linters: [depguard], text: "import '[^']*/reflex/(receiver|processor|connector|exporter|extension)/\\w+/internal[/'].*list 'components'"}
+      - {linters: [forbidigo], path-except: ^epl/}
+      - {linters: [forbidigo], path: _test\.go$}
 
 formatters:
   enable: [gofmt]
