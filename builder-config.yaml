@@ -53,11 +53,15 @@ exporters:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter v0.165.0
 
 connectors:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/connector/eventsconnector
   - gomod: go.opentelemetry.io/collector/connector/forwardconnector v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/countconnector v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/signaltometricsconnector v0.165.0
 
 extensions:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/extension/watchdogextension
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/extension/console
   - gomod: github.com/otelcol-reflex/reflex v0.0.0

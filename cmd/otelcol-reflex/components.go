@@ -22,6 +22,7 @@ import (
 	syslogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/syslogreceiver"
 	tcplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/tcplogreceiver"
 	udplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver"
+	eventsconnector "github.com/otelcol-reflex/reflex/connector/eventsconnector"
 	logexporter "github.com/otelcol-reflex/reflex/exporter/logexporter"
 	operationexporter "github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	sqlexporter "github.com/otelcol-reflex/reflex/exporter/sqlexporter"
@@ -29,6 +30,7 @@ import (
 	console "github.com/otelcol-reflex/reflex/extension/console"
 	phiaccrualextension "github.com/otelcol-reflex/reflex/extension/phiaccrualextension"
 	probeplatform "github.com/otelcol-reflex/reflex/extension/probeplatform"
+	watchdogextension "github.com/otelcol-reflex/reflex/extension/watchdogextension"
 	cepprocessor "github.com/otelcol-reflex/reflex/processor/cepprocessor"
 	commandprobe "github.com/otelcol-reflex/reflex/receiver/commandprobe"
 	dynamicprobe "github.com/otelcol-reflex/reflex/receiver/dynamicprobe"
@@ -75,6 +77,7 @@ func components() (otelcol.Factories, error) {
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
+		watchdogextension.NewFactory(),
 		console.NewFactory(),
 		probeplatform.NewFactory(),
 		phiaccrualextension.NewFactory(),
@@ -89,6 +92,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExtensionModules = makeModulesMap(factories.Extensions, map[component.Type]string{
+		watchdogextension.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
 		console.NewFactory().Type():                  "github.com/otelcol-reflex/reflex v0.0.0",
 		probeplatform.NewFactory().Type():            "github.com/otelcol-reflex/reflex v0.0.0",
 		phiaccrualextension.NewFactory().Type():      "github.com/otelcol-reflex/reflex v0.0.0",
@@ -183,6 +187,7 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Connectors, err = otelcol.MakeFactoryMap[connector.Factory](
+		eventsconnector.NewFactory(),
 		forwardconnector.NewFactory(),
 		countconnector.NewFactory(),
 		signaltometricsconnector.NewFactory(),
@@ -191,6 +196,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ConnectorModules = makeModulesMap(factories.Connectors, map[component.Type]string{
+		eventsconnector.NewFactory().Type():          "github.com/otelcol-reflex/reflex v0.0.0",
 		forwardconnector.NewFactory().Type():         "go.opentelemetry.io/collector/connector/forwardconnector v0.165.0",
 		countconnector.NewFactory().Type():           "github.com/open-telemetry/opentelemetry-collector-contrib/connector/countconnector v0.165.0",
 		signaltometricsconnector.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/connector/signaltometricsconnector v0.165.0",
