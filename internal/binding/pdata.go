@@ -62,6 +62,9 @@ func (f *pdataFields) Nested(name string) Fields {
 
 func (f *pdataFields) All() epl.Value { return fromPdataMap(f.entries, 0) }
 
+// ValueOf converts a value of a record. It shares the record's text. What lies deeper than MaxDepth is null.
+func ValueOf(v pcommon.Value) epl.Value { return fromPdata(v, 0) }
+
 func fromPdata(v pcommon.Value, depth int) epl.Value {
 	switch kind := v.Type(); {
 	case kind == pcommon.ValueTypeStr:

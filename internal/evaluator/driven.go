@@ -19,12 +19,18 @@ func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
 	e.life++
 	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at, 0))
+	e.began(true)
 	if e.successor != nil { // the clock went back, and might never reach the handover
 		e.handOver()
 	}
 }
 
-func (d *driven) Discount(span time.Duration) { d.engine.Discount(span) }
+func (d *driven) Discount(span time.Duration) {
+	if w := d.Hooks.Witness; w != nil {
+		w.Discounted(d.engine.Now(), span)
+	}
+	d.engine.Discount(span)
+}
 
 func (d *driven) AdvanceTo(t time.Time) {
 	e := (*Evaluator)(d)
@@ -38,22 +44,26 @@ func (d *driven) AdvanceTo(t time.Time) {
 	e.showOwnEvents()
 }
 
-func (d *driven) Run(events []byte) {
-	for r := wire.NewReader(events); len(r.Rest()) > 0; {
-		if schema, values := d.rules.readEvent(r, d.edition); schema != nil {
-			_ = d.engine.SendValues(schema, values)
-		}
-	}
-	(*Evaluator)(d).showOwnEvents()
-}
+func (d *driven) Run(events []byte) { d.RunLate(events, time.Time{}) }
 
 func (d *driven) RunLate(events []byte, own time.Time) {
-	for r := wire.NewReader(events); len(r.Rest()) > 0; {
-		if schema, values := d.rules.readEvent(r, d.edition); schema != nil {
-			_ = d.engine.SendLate(schema, values, own)
+	e, r := (*Evaluator)(d), wire.NewReader(events)
+	for e.trace = readTrace(r); len(r.Rest()) > 0; {
+		if schema, values := e.rules.readEvent(r, e.edition); schema != nil {
+			e.send(schema, values, own)
 		}
 	}
-	(*Evaluator)(d).showOwnEvents()
+	e.trace = match.Trace{}
+	e.showOwnEvents()
+}
+
+// send runs an event. Its own time is zero unless it is late.
+func (e *Evaluator) send(schema *epl.Schema, values []epl.Value, own time.Time) {
+	if e.ran(schema, values, own); own.IsZero() {
+		_ = e.engine.SendValues(schema, values)
+	} else {
+		_ = e.engine.SendLate(schema, values, own)
+	}
 }
 
 func (d *driven) Congested() bool { return (*Evaluator)(d).Congested() }
@@ -105,7 +115,7 @@ func (e *Evaluator) sendOwnEvents() {
 				value, _ := event.Get(property.Name)
 				values[i], _ = property.Type.Convert(value)
 			}
-			_ = e.engine.SendValues(schema, values)
+			e.send(schema, values, time.Time{})
 		}
 	}
 	e.ownEvents = nil // with any that these caused, so that a rule on its own failures cannot loop

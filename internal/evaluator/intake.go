@@ -23,9 +23,9 @@ type intake struct {
 	Retried uint64
 }
 
-// Admit gives a batch to the rules, unless it is a retry. Answer must follow.
-func (e *Evaluator) Admit(wall time.Time, survey *Survey) {
-	if e.history.IsRetry(survey.Fingerprint) {
+// Admit gives a batch to the rules, unless it is a retry, which it reports. Answer must follow.
+func (e *Evaluator) Admit(wall time.Time, survey *Survey) (retry bool) {
+	if retry = e.history.IsRetry(survey.Fingerprint); retry {
 		e.Retried += uint64(len(survey.records))
 	} else {
 		e.bind(wall, survey)
@@ -38,6 +38,7 @@ func (e *Evaluator) Admit(wall time.Time, survey *Survey) {
 		e.admit(wall)
 	}
 	e.history.BeginCall(survey.Fingerprint)
+	return retry
 }
 
 // Answer notes what the sender of an admitted batch is told. After a failure, the same batch is a retry.
@@ -117,11 +118,15 @@ func (e *Evaluator) bind(wall time.Time, survey *Survey) {
 						run.Name = describeSource(resource, scope, records.At(i))
 					}
 				}
+				before := len(batch.Data)
+				batch.Data = appendTrace(batch.Data, records.At(i))
 				start := len(batch.Data)
 				if e.rules.Binder.BindLog(records.At(i), forRunning); e.successor != nil {
 					e.successor.Binder.BindLog(records.At(i), forSuccessor)
 				}
-				if record.uid != 0 && len(batch.Data) > start {
+				if len(batch.Data) == start { // no rule reads it
+					batch.Data = batch.Data[:before]
+				} else if record.uid != 0 {
 					e.history.UIDs.Add(uptime, uint64(record.uid))
 					e.uids = append(e.uids, uint64(record.uid))
 				}

@@ -47,7 +47,7 @@ func (e *Evaluator) onMatch(row *epl.Match) {
 	rule := row.Rule
 	m := &match.Match{
 		Name: rule.Name, UID: e.uid(rule.Version, row.Epoch, row.Serial), Time: e.wallTime(row.Time),
-		Severity: rule.Severity, Message: row.Message(), Removed: row.Removed, State: row.State, Reason: row.Reason,
+		Severity: rule.Severity, Message: row.Message(), Removed: row.Removed, State: row.State, Reason: row.Reason, Trace: e.trace,
 		Actions: e.rules.actionsOf(rule), Columns: make([]match.Column, len(rule.Columns)),
 	}
 	m.Refilling = len(m.Actions) > 0 && row.Reason == "" && e.engine.Refilling(rule)
@@ -58,7 +58,9 @@ func (e *Evaluator) onMatch(row *epl.Match) {
 		e.scratch = epl.AppendValue(e.scratch[:0], epl.List(row.Group...))
 		m.Group = inHex(xxh3.Hash128(e.scratch))
 	}
-	e.enqueue(m)
+	if e.enqueue(m); e.Hooks.Witness != nil {
+		e.Hooks.Witness.Matched(m, row.Time)
+	}
 }
 
 func (e *Evaluator) enqueue(m *match.Match) {

@@ -126,14 +126,14 @@ func (r *Rules) Same(other *Rules) bool {
 	return bytes.Equal(a, b)
 }
 
-// appendEvent stores an event: its layout with the edition's lowest bit, the count of its values, and those.
+// appendEvent stores an event: its layout, from 1, with the edition's lowest bit, the count of its values, and those.
 func (r *Rules) appendEvent(data []byte, edition uint64, schema *epl.Schema, values []epl.Value) []byte {
 	index := r.layoutOf[schema.Index]
 	if index < 0 {
 		return data
 	}
 	l, w := &r.layouts[index], wire.Writer(data)
-	w.Uint(uint64(index)<<1 | edition&1)
+	w.Uint(uint64(index+1)<<1 | edition&1)
 	w.Len(len(l.places))
 	for _, place := range l.places {
 		if place < len(values) {
@@ -148,13 +148,14 @@ func (r *Rules) appendEvent(data []byte, edition uint64, schema *epl.Schema, val
 // readEvent reads what appendEvent wrote. The schema is nil if the event is for another edition.
 func (r *Rules) readEvent(in *wire.Reader, edition uint64) (*epl.Schema, []epl.Value) {
 	tag, count := in.Uint(), in.Len()
-	if tag&1 != edition&1 || tag>>1 >= uint64(len(r.layouts)) || count != len(r.layouts[tag>>1].places) {
+	index := tag>>1 - 1
+	if tag&1 != edition&1 || index >= uint64(len(r.layouts)) || count != len(r.layouts[index].places) {
 		for range count {
 			in.Value()
 		}
 		return nil, nil
 	}
-	l := &r.layouts[tag>>1]
+	l := &r.layouts[index]
 	for _, place := range l.places {
 		l.values[place] = in.Value()
 	}

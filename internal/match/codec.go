@@ -20,6 +20,7 @@ func (m *Match) Encode(w *wire.Writer) {
 	}
 	w.Int(m.Time.UnixNano())
 	w.Uint(m.Sequence)
+	m.Trace.Encode(w)
 	w.Len(len(m.Columns))
 	for _, column := range m.Columns {
 		w.Text(column.Name)
@@ -45,6 +46,7 @@ func Decode(r *wire.Reader) *Match {
 		*flag = r.Bool()
 	}
 	m.Time, m.Sequence = time.Unix(0, r.Int()).UTC(), r.Uint()
+	m.Trace = DecodeTrace(r)
 	m.Columns = make([]Column, r.Len())
 	for i := range m.Columns {
 		m.Columns[i] = Column{Name: r.Text(), Type: epl.TypeKind(r.Uint()), Value: r.Value()}

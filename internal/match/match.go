@@ -24,6 +24,7 @@ type Match struct {
 	// Refilling says that the rule had shed state, so the match may rest on a part of its window.
 	Refilling bool
 	Actions   []Action
+	Trace     Trace // of the record that completed the match; zero if that had none, or if time did
 
 	// Origin names the processor's state. Its matches are first offered in the order of Sequence,
 	// which starts at 1, so an exporter knows a redelivery by the greatest Sequence that it has taken.

@@ -14,7 +14,7 @@ import (
 func overdue() *Match {
 	return &Match{
 		Name: "overdue", UID: "u1", Time: time.UnixMilli(1704067200123).UTC(), Severity: "error", Message: "Job a overran",
-		State: "firing", Group: "g", Origin: "o", Sequence: 4,
+		State: "firing", Group: "g", Origin: "o", Sequence: 4, Trace: Trace{ID: [16]byte{1, 15: 2}, Span: [8]byte{3, 7: 4}},
 		Columns: []Column{
 			{Name: "job", Type: epl.TypeString, Value: epl.String("a")},
 			{Name: "code", Type: epl.TypeLong},
@@ -48,6 +48,17 @@ func TestAMatchAsARecord(t *testing.T) {
 		"job": "a", "code": nil, "tags": map[string]any{"k": []any{int64(1), 0.5, true}}, "raw": "a\uFFFDb",
 		"reflex.rule": "overdue", "reflex.state": "firing", "log.record.uid": "u1",
 	}, record.Attributes().AsRaw())
+}
+
+func TestATraceSurvivesTheRecordAndTheOutbox(t *testing.T) {
+	matches := []*Match{overdue()}
+	logs := Logs(matches)
+	require.Equal(t, "01000000000000000000000000000002", firstRecord(logs).TraceID().String())
+	require.Equal(t, "0300000000000004", firstRecord(logs).SpanID().String())
+
+	var w wire.Writer
+	Deliveries(NewEnvelope(matches).Attach(t.Context()), logs, "sql", OnlyAddressed)[0].Encode(&w)
+	require.Equal(t, overdue().Trace, DecodeDelivery(wire.NewReader(w)).Trace)
 }
 
 func TestWhoGetsWhat(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/binding"
 )
 
 // The attributes that a match's record has beside its columns.
@@ -40,6 +41,8 @@ func Logs(matches []*Match) plog.Logs {
 func (m *Match) CopyTo(record plog.LogRecord) {
 	record.SetEventName(m.Name)
 	record.SetTimestamp(pcommon.NewTimestampFromTime(m.Time))
+	record.SetTraceID(m.Trace.ID)
+	record.SetSpanID(m.Trace.Span)
 	for i, name := range severities {
 		if name == m.Severity {
 			record.SetSeverityNumber(plog.SeverityNumber(4*i + 1))
@@ -84,7 +87,7 @@ func FromRecord(resource pcommon.Resource, record plog.LogRecord) *Match {
 	m.readContent(record)
 	for name, attribute := range resource.Attributes().All() {
 		if _, shadowed := record.Attributes().Get(name); !shadowed && !Reserved(name) {
-			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)})
+			m.Columns = append(m.Columns, Column{Name: name, Type: epl.TypeAny, Value: binding.ValueOf(attribute)})
 		}
 	}
 	return m
@@ -92,7 +95,7 @@ func FromRecord(resource pcommon.Resource, record plog.LogRecord) *Match {
 
 // readContent takes the parts of a record that a processor on the way may have edited, to redact them for one.
 func (m *Match) readContent(record plog.LogRecord) {
-	m.Message, m.Severity = record.Body().AsString(), ""
+	m.Message, m.Severity, m.Trace = record.Body().AsString(), "", TraceOf(record)
 	if n := int(record.SeverityNumber()); n >= 1 && n <= 4*len(severities) {
 		m.Severity = severities[(n-1)/4]
 	}
@@ -102,7 +105,7 @@ func (m *Match) readContent(record plog.LogRecord) {
 		if Reserved(name) {
 			continue
 		}
-		column := Column{Name: name, Type: epl.TypeAny, Value: valueOf(attribute, 0)}
+		column := Column{Name: name, Type: epl.TypeAny, Value: binding.ValueOf(attribute)}
 		for _, d := range declared {
 			if d.Name == name && d.Value.Kind() == column.Value.Kind() {
 				column.Type = d.Type
@@ -150,38 +153,5 @@ func setValue(to pcommon.Value, v epl.Value) {
 		for i := 0; i+1 < len(items); i += 2 {
 			setValue(entries.PutEmpty(validText(items[i].String())), items[i+1])
 		}
-	}
-}
-
-// maxDepth keeps a value within what epl.DecodeValue reads back. Anything deeper is null.
-const maxDepth = 200
-
-func valueOf(v pcommon.Value, depth int) epl.Value {
-	if depth > maxDepth {
-		return epl.Value{}
-	}
-	switch v.Type() {
-	case pcommon.ValueTypeEmpty:
-		return epl.Value{}
-	case pcommon.ValueTypeBool:
-		return epl.Bool(v.Bool())
-	case pcommon.ValueTypeInt:
-		return epl.Int(v.Int())
-	case pcommon.ValueTypeDouble:
-		return epl.Float(v.Double())
-	case pcommon.ValueTypeSlice:
-		items := make([]epl.Value, 0, v.Slice().Len())
-		for _, item := range v.Slice().All() {
-			items = append(items, valueOf(item, depth+1))
-		}
-		return epl.List(items...)
-	case pcommon.ValueTypeMap:
-		pairs := make([]epl.Value, 0, 2*v.Map().Len())
-		for key, item := range v.Map().All() {
-			pairs = append(pairs, epl.String(key), valueOf(item, depth+1))
-		}
-		return epl.Map(pairs...)
-	default:
-		return epl.String(v.AsString())
 	}
 }

@@ -19,6 +19,7 @@ func AppendJSON(buf []byte, m *match.Match) []byte {
 	buf = append(m.Time.UTC().AppendFormat(append(buf, `,"time":"`...), TimeLayout), '"')
 	for _, field := range [...]struct{ name, text string }{
 		{"uid", m.UID}, {"severity", m.Severity}, {"state", m.State}, {"reason", m.Reason}, {"message", m.Message},
+		{"trace_id", m.Trace.ID.String()}, {"span_id", m.Trace.Span.String()},
 	} {
 		if field.text != "" {
 			buf = AppendQuoted(append(append(append(buf, `,"`...), field.name...), `":`...), field.text)

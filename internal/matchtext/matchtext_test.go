@@ -30,6 +30,12 @@ func TestJSON(t *testing.T) {
 		`"row":{"user":"é\"\n\u001b","tries":5,"rate":10000000,"odd":["NaN",null,{"1":true}]}}`, string(AppendJSON(nil, sample("é\"\n\x1b"))))
 }
 
+func TestJSONHasTheTrace(t *testing.T) {
+	m := &match.Match{Name: "slow", Time: time.UnixMilli(0), Trace: match.Trace{ID: [16]byte{0xab, 15: 1}, Span: [8]byte{7: 2}}}
+	assert.JSONEq(t, `{"rule":"slow","time":"1970-01-01T00:00:00.000Z","trace_id":"ab000000000000000000000000000001","span_id":"0000000000000002","row":{}}`,
+		string(AppendJSON(nil, m)))
+}
+
 func TestLine(t *testing.T) {
 	const start, end = "2023-11-14T22:13:20.120Z WARN guessing [firing]", ` tries=5 rate=10000000 odd=["NaN",null,{"1":true}]`
 	for text, want := range map[string]string{
