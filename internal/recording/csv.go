@@ -118,7 +118,7 @@ func (t *table) read(cells []string) error {
 	}
 	millis, err := t.timeOf(&t.row, t.times)
 	if err != nil {
-		return err
+		return t.explainRow(err)
 	}
 	if len(t.row) == 2*len(t.times) && len(t.columns) > len(t.times) {
 		t.sink.At(millis)
@@ -126,6 +126,14 @@ func (t *table) read(cells []string) error {
 		t.emit(millis, &t.row, t.typeName, t.text)
 	}
 	return nil
+}
+
+// explainRow tells a row of totals, units or notes from one whose time is merely spelt in another way.
+func (t *table) explainRow(timeErr error) error {
+	if cell := t.row.Get(t.times[0]).Str(); !strings.ContainsAny(cell, "0123456789") {
+		return fmt.Errorf("the row has no time in %q: %.60q; %s", t.times[0], t.text, notARecord)
+	}
+	return timeErr
 }
 
 func (t *table) fillRow(cells []string) (err error) {

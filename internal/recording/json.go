@@ -1,12 +1,9 @@
 package recording
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
@@ -31,70 +28,23 @@ func (f *file) readJSON() error {
 		err = f.eachLine(j.read)
 	}
 	if j.otherSignals > 0 {
-		f.note("batches of metrics and spans (%d) were left out", j.otherSignals)
+		f.note("batches of metrics and spans (%d) were left out, since no rule reads them", j.otherSignals)
 	}
 	return err
-}
-
-func spreadOverLines(head []string) bool {
-	whole := func(line string) bool { return line[0] == '{' && strings.HasSuffix(line, "}") }
-	return len(head) > 0 && head[0][0] == '[' || len(head) > 1 && head[0][0] == '{' && !whole(head[0]) && !whole(head[1])
-}
-
-// eachDocument reads JSON that is spread over lines: objects one after another, or an array of them.
-func (j *jsonFile) eachDocument() error {
-	var unread bytes.Buffer // what the decoder has taken, from the end of the last document on
-	limited := &io.LimitedReader{R: j.in, N: MaxRecordBytes}
-	decoder := json.NewDecoder(io.TeeReader(limited, &unread))
-	line, counted := 1, int64(0)
-	lineAt := func(offset int64) int {
-		line += bytes.Count(unread.Next(int(max(0, offset-counted))), []byte("\n"))
-		counted = max(counted, offset)
-		return line
-	}
-	inArray := j.head[0][0] == '['
-	if inArray {
-		if _, err := decoder.Token(); err != nil {
-			return j.at(1, err)
-		}
-	}
-	for decoder.More() {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); limited.N == 0 {
-			return j.at(line, errTooLong)
-		} else if err != nil {
-			blank := unread.Len() - len(bytes.TrimLeft(unread.Bytes(), ", \t\r\n"))
-			return j.at(lineAt(counted+int64(blank)), fmt.Errorf("the record that starts here is not valid JSON: %w", err))
-		}
-		limited.N = MaxRecordBytes
-		if err := j.bad(lineAt(decoder.InputOffset()-int64(len(document))), j.read(document)); err != nil {
-			return err
-		}
-		lineAt(decoder.InputOffset())
-	}
-	if inArray {
-		if _, err := decoder.Token(); err != nil {
-			return j.at(line, fmt.Errorf("the array does not end: %w", err))
-		}
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return j.at(lineAt(decoder.InputOffset()), errors.Join(errors.New("there is more after the last record"), err))
-	}
-	return nil
 }
 
 func (j *jsonFile) read(text []byte) error {
 	if !utf8.Valid(text) {
 		return errNotUTF8
 	}
+	if text[0] != '{' {
+		return fmt.Errorf("each line must be a JSON object, not %.40q; %s", text, notARecord)
+	}
 	parsed, err := j.parser.ParseBytes(text)
 	if err != nil {
 		return explainJSON(text, err)
 	}
-	object, err := parsed.Object()
-	if err != nil {
-		return fmt.Errorf("each line must be a JSON object, not %.40q", text)
-	}
+	object := parsed.GetObject()
 	j.fields.reset(object)
 	millis, err := j.recordTime()
 	switch {

@@ -2,8 +2,8 @@ package recording
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // Decimal is the mark before the fraction in a table's numbers.
@@ -15,24 +15,51 @@ const (
 	Comma Decimal = "comma"
 )
 
-// numberStyle is one way to write numbers in a spreadsheet.
-type numberStyle struct {
-	pattern *regexp.Regexp
-	toPlain *strings.Replacer
-}
-
-func newNumberStyle(decimal, thousands string) numberStyle {
-	return numberStyle{
-		regexp.MustCompile(`^[-+−]?(\d*|[1-9]\d{0,2}([` + thousands + ` '\x{a0}\x{202f}]\d{3})+)([` + decimal + `]\d+)?([eE][-+]?\d+)?$`),
-		strings.NewReplacer(decimal, ".", thousands, "", " ", "", "'", "", "\u00a0", "", "\u202f", "", "−", "-"),
+// inStyle rewrites cell as strconv reads it, if it is a number with that decimal mark. The other mark, a
+// space or an apostrophe may stand between thousands.
+func inStyle(cell string, decimal Decimal) (plain string, ok bool) {
+	mark, gaps := ".", ", '\u00a0\u202f"
+	if decimal == Comma {
+		mark, gaps = ",", ". '\u00a0\u202f"
 	}
-}
+	out := make([]byte, 0, 32)
+	digits := func() int {
+		n := 0
+		for n < len(cell) && '0' <= cell[n] && cell[n] <= '9' {
+			n++
+		}
+		out, cell = append(out, cell[:n]...), cell[n:]
+		return n
+	}
+	take := func(oneOf, as string) bool {
+		c, size := utf8.DecodeRuneInString(cell)
+		if size == 0 || !strings.ContainsRune(oneOf, c) {
+			return false
+		}
+		out, cell = append(out, as...), cell[size:]
+		return true
+	}
 
-var numberStyles = map[Decimal]numberStyle{Point: newNumberStyle(".", ","), Comma: newNumberStyle(",", ".")}
-
-// stylesOf says in which styles cell is a number.
-func stylesOf(cell string) (point, comma bool) {
-	return numberStyles[Point].pattern.MatchString(cell), numberStyles[Comma].pattern.MatchString(cell)
+	_ = take("-−", "-") || take("+", "")
+	mayGroup := !strings.HasPrefix(cell, "0")
+	first := digits()
+	for mayGroup && 1 <= first && first <= 3 && take(gaps, "") {
+		if digits() != 3 {
+			return "", false
+		}
+	}
+	if hasFraction := take(mark, "."); hasFraction && digits() == 0 || !hasFraction && first == 0 {
+		return "", false
+	}
+	if take("eE", "e") {
+		if _ = take("-", "-") || take("+", ""); digits() == 0 {
+			return "", false
+		}
+	}
+	if cell != "" {
+		return "", false
+	}
+	return string(out), true
 }
 
 // findDecimal looks for a number that can be read in only one style. Without one, commas between
@@ -47,7 +74,8 @@ func (t *table) findDecimal() Decimal {
 			if i >= len(t.columns) || !t.columns[i].numeric || !strings.ContainsAny(cell, ".,") {
 				continue
 			}
-			if point, comma := stylesOf(cell); point && !comma {
+			_, point := inStyle(cell, Point)
+			if _, comma := inStyle(cell, Comma); point && !comma {
 				return Point
 			} else if comma && !point {
 				return Comma
@@ -65,14 +93,21 @@ func (t *table) plainNumber(cell string) (string, error) {
 	if isPlain(cell, t.decimal == Point) {
 		return cell, nil
 	}
-	point, comma := stylesOf(cell)
-	switch {
-	case point && comma && t.decimal == "" && strings.ContainsAny(cell, ".,"):
+	usual, other := Point, Comma
+	if t.decimal == Comma {
+		usual, other = other, usual
+	}
+	plain, fits := inStyle(cell, usual)
+	if fits && t.decimal != "" {
+		return plain, nil
+	}
+	switch otherwise, alsoFits := inStyle(cell, other); {
+	case fits && alsoFits && plain != otherwise:
 		return "", fmt.Errorf("in %q the mark may be a decimal one or stand between thousands; give --decimal point or --decimal comma", cell)
-	case comma && (t.decimal == Comma || !point):
-		return numberStyles[Comma].toPlain.Replace(cell), nil
-	case point:
-		return numberStyles[Point].toPlain.Replace(cell), nil
+	case fits:
+		return plain, nil
+	case alsoFits:
+		return otherwise, nil
 	}
 	return cell, nil
 }
@@ -80,7 +115,7 @@ func (t *table) plainNumber(cell string) (string, error) {
 func isPlain(cell string, pointIsDecimal bool) bool {
 	for i := range len(cell) {
 		if c := cell[i]; (c < '0' || c > '9') && c != '-' && (c != '.' || !pointIsDecimal) {
-			return c == ':' // a time stamp
+			return strings.Contains(cell, ":") // a time stamp
 		}
 	}
 	return true

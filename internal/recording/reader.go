@@ -19,6 +19,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/binding"
+	"github.com/otelcol-reflex/reflex/internal/signals"
 	"github.com/otelcol-reflex/reflex/internal/stamp"
 )
 
@@ -69,6 +70,7 @@ type Reader struct {
 	binder  *binding.Binder
 	sink    Sink
 	send    binding.Sink
+	points  signals.Recorded
 	records int64
 	notes   []string
 }
@@ -228,6 +230,8 @@ var (
 	errTooLong = fmt.Errorf("the record is longer than the limit of %d MiB", MaxRecordBytes>>20)
 	errNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8")
 )
+
+const notARecord = "if it is a title, a total or a note, delete it or give --skip-bad"
 
 func (f *file) at(line int, err error) error { return fmt.Errorf("%s:%d: %w", f.name, line, err) }
 

@@ -47,14 +47,21 @@ func (f *file) timeIn(field string, v epl.Value) (int64, error) {
 // numberIn returns the number that text spells, or null.
 func numberIn(text string) epl.Value {
 	// A failed conversion allocates, so the shape is looked at first.
-	whole := true
+	const safeDigits = 18 // any more may overflow
+	whole, plain, sum := true, len(text) > 0 && len(text) <= safeDigits, int64(0)
 	for i := range len(text) {
-		if text[i] == ':' {
+		switch c := text[i]; {
+		case '0' <= c && c <= '9':
+			sum = sum*10 + int64(c-'0')
+		case c == ':':
 			return epl.Value{}
+		default:
+			whole, plain = whole && c != '.', false
 		}
-		whole = whole && text[i] != '.'
 	}
-	if whole {
+	if plain {
+		return epl.Int(sum)
+	} else if whole {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return epl.Int(n)
 		}
@@ -73,7 +80,8 @@ func unixMillis(field string, v epl.Value) (int64, error) {
 	switch {
 	case field == binding.TimeField:
 	case n < leastUnixSeconds:
-		return 0, fmt.Errorf("%s is %s, too small for a unix time; for milliseconds from any start, name the field %s", field, v, binding.TimeField)
+		return 0, fmt.Errorf("%s is %s, too small for a unix time; if it is a spreadsheet's day number, save the column as dates; "+
+			"for milliseconds from any start, name the field %s", field, v, binding.TimeField)
 	case n < 1e11:
 		return int64(math.Round(n*1e6)) / 1e3, nil
 	case n >= 1e17:

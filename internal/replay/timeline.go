@@ -78,7 +78,8 @@ func (t *Timeline) Event(schema *epl.Schema, values []epl.Value) {
 	if len(t.data)+entryBytes*len(t.entries) >= t.limit {
 		t.spillChunk()
 	} else if t.events == largeInput {
-		t.data, t.entries = slices.Grow(t.data, t.limit), slices.Grow(t.entries, t.limit/entryBytes)
+		// slices.Grow would clear, and so touch, all of it.
+		t.data, t.entries = append(make([]byte, 0, t.limit), t.data...), append(make([]entry, 0, t.limit/entryBytes), t.entries...)
 	}
 }
 
