@@ -28,6 +28,8 @@ func findAll(t *testing.T, options Options, lines ...string) (times []string) {
 func TestCommonLayoutsAreRecognised(t *testing.T) {
 	for line, want := range map[string]string{
 		"2024-05-06T07:08:09.123456+02:00 web sshd[1]: hello":            "2024-05-06T05:08:09.123Z",
+		"May 6, 2024, 7:08:09\u202fPM INFO as Java writes it":            "2024-05-06T19:08:09Z",
+		"2024-05-06\u00a007:08:09 p.m. pasted":                           "2024-05-06T19:08:09Z",
 		`time="2024-05-06T07:08:09Z" level=info`:                         "2024-05-06T07:08:09Z",
 		"2015-10-18 18:01:47,978 INFO [main]":                            "2015-10-18T18:01:47.978Z",
 		"2015-07-29 17:41:44,747 - INFO":                                 "2015-07-29T17:41:44.747Z",

@@ -3,6 +3,7 @@ package stamp
 import (
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // reading is what a stamp says.
@@ -44,9 +45,11 @@ func (s *scanner) step(next step) bool {
 	case 0:
 		return s.skip(next.literal)
 	case ' ':
-		before := len(s.rest)
-		s.rest = strings.TrimLeft(s.rest, " \t")
-		return len(s.rest) < before
+		found := s.space()
+		for s.space() || s.skip('\t') {
+			found = true
+		}
+		return found
 	case 'Y':
 		s.hasYear = true
 		return s.number(&s.year, 4, 4, 1, 9999)
@@ -115,7 +118,7 @@ func (s *scanner) optionally(read func(*scanner) bool) {
 		return
 	}
 	before := *s
-	if s.skip(' '); !read(s) {
+	if s.space(); !read(s) {
 		*s = before
 	}
 }
@@ -125,6 +128,16 @@ func (s *scanner) skip(c byte) bool {
 		return false
 	}
 	s.rest = s.rest[1:]
+	return true
+}
+
+// space also takes the no-break ones that Java, browsers and spreadsheets write, above all before AM and PM.
+func (s *scanner) space() bool {
+	c, size := utf8.DecodeRuneInString(s.rest)
+	if c != ' ' && c != '\u00a0' && c != '\u202f' {
+		return false
+	}
+	s.rest = s.rest[size:]
 	return true
 }
 
@@ -168,8 +181,11 @@ func (s *scanner) name(names []string) int {
 
 func (s *scanner) halfOfDay() bool {
 	word := s.word()
-	afternoon := strings.EqualFold(word, "pm")
-	if s.hour > 12 || !afternoon && !strings.EqualFold(word, "am") {
+	if len(word) == 1 && len(s.rest) >= len("p.m.") {
+		word = s.rest[:len("p.m.")]
+	}
+	afternoon := strings.EqualFold(word, "pm") || strings.EqualFold(word, "p.m.")
+	if s.hour > 12 || !afternoon && !strings.EqualFold(word, "am") && !strings.EqualFold(word, "a.m.") {
 		return false
 	}
 	if s.hour %= 12; afternoon {
