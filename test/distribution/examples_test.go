@@ -1,6 +1,7 @@
 package distribution
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +24,8 @@ func run(t *testing.T, program string, arguments ...string) string {
 	command := exec.Command(program, arguments...)
 	command.Dir = root
 	command.Env = append(os.Environ(), "INGEST_TOKEN=token", "NODE_NAME=node", "DEMO_STATE="+t.TempDir(),
-		"SLACK_URL=http://localhost/slack", "REFLEX_SERVER=http://localhost:4318")
+		"SLACK_URL=http://localhost/slack", "REFLEX_SERVER=http://localhost:4318", "BACKEND_URL=http://localhost:4318",
+		"POD_IP=127.0.0.1", "REFLEX_TOKEN=secret")
 	output, err = command.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return string(output)
@@ -43,35 +45,57 @@ type config struct {
 	}
 }
 
-func forEachConfig(t *testing.T, test func(t *testing.T, path string, c config)) {
-	paths, err := filepath.Glob(root + "/examples/*.yaml")
+// forEachConfig visits every shipped config, with the rules that it runs. Paths are from the repository's root.
+func forEachConfig(t *testing.T, test func(t *testing.T, path string, c config, rules []string)) {
+	paths, err := fs.Glob(os.DirFS(root), "examples/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
-	for _, path := range append(paths, root+"/examples/demo/config.yaml") {
-		path, err := filepath.Rel(root, path)
-		require.NoError(t, err)
+	runsIn := map[string]string{"examples/demo/config.yaml": ".", "examples/ocb/config.yaml": "examples/ocb", "cmd/reflex/starter/config.yaml": "cmd/reflex/starter"}
+	for _, path := range paths {
+		runsIn[path] = "."
+	}
+	visit := func(t *testing.T, path string, content []byte, locate func(rules string) string) {
+		var c config
+		require.NoError(t, yaml.Unmarshal(content, &c))
+		var rules []string
+		for _, pattern := range c.Processors["cep"].Rules {
+			if _, fallback, found := strings.Cut(pattern, ":-"); found {
+				pattern = strings.TrimSuffix(fallback, "}")
+			}
+			rules = append(rules, locate(pattern))
+		}
+		test(t, path, c, rules)
+	}
+	for path, directory := range runsIn {
 		t.Run(path, func(t *testing.T) {
-			var c config
-			require.NoError(t, yaml.Unmarshal(read(t, path), &c))
-			test(t, path, c)
+			visit(t, path, read(t, path), func(rules string) string { return filepath.Join(directory, rules) })
+		})
+	}
+	for _, name := range []string{"agent", "sidecar", "gateway"} {
+		t.Run("kubernetes/"+name, func(t *testing.T) {
+			var configMap struct{ Data map[string]string } // each manifest's first document
+			require.NoError(t, yaml.Unmarshal(read(t, "deploy/kubernetes/"+name+".yaml"), &configMap))
+			volume := t.TempDir()
+			mount := strings.NewReplacer("/etc/reflex", volume, "/hostfs", "/")
+			for file, content := range configMap.Data {
+				require.NoError(t, os.WriteFile(filepath.Join(volume, file), []byte(mount.Replace(content)), 0o600))
+			}
+			visit(t, filepath.Join(volume, "config.yaml"), []byte(configMap.Data["config.yaml"]), mount.Replace)
 		})
 	}
 }
 
 func TestConfigsAreValidAndTheirRulesFit(t *testing.T) {
-	forEachConfig(t, func(t *testing.T, path string, c config) {
+	forEachConfig(t, func(t *testing.T, path string, _ config, rules []string) {
 		run(t, "bin/otelcol-reflex", "validate", "--config", path, "--set", "extensions::file_storage::directory="+t.TempDir())
-		for _, rules := range c.Processors["cep"].Rules {
-			if _, fallback, found := strings.Cut(rules, ":-"); found {
-				rules = strings.TrimSuffix(fallback, "}")
-			}
-			run(t, "bin/reflex", "check", "--strict", "--config", path, rules)
+		if rules != nil {
+			run(t, "bin/reflex", append([]string{"check", "--strict", "--config", path}, rules...)...)
 		}
 	})
 }
 
 func TestConfigsLoseNothing(t *testing.T) {
-	forEachConfig(t, func(t *testing.T, _ string, c config) {
+	forEachConfig(t, func(t *testing.T, _ string, c config, _ []string) {
 		assert.True(t, c.Extensions["file_storage"].Fsync)
 		for id := range c.Processors {
 			assert.NotRegexp(t, "^batch", id)

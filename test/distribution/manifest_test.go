@@ -28,7 +28,8 @@ func TestManifestVersionsEqualGoMod(t *testing.T) {
 	for _, required := range module.Require {
 		versions[required.Mod.Path] = required.Mod.Version
 	}
-	listed := regexp.MustCompile(`gomod: (\S+) (\S+)`).FindAllStringSubmatch(string(read(t, "builder-config.yaml")), -1)
+	manifests := string(read(t, "builder-config.yaml")) + string(read(t, "examples/ocb/builder-config.yaml"))
+	listed := regexp.MustCompile(`gomod: (\S+) (\S+)`).FindAllStringSubmatch(manifests, -1)
 	require.NotEmpty(t, listed)
 	for _, entry := range listed {
 		assert.Equal(t, versions[entry[1]], entry[2], entry[1])
@@ -43,5 +44,12 @@ func TestEveryComponentIsInTheManifest(t *testing.T) {
 		directory, err := filepath.Rel(root, filepath.Dir(metadata))
 		require.NoError(t, err)
 		assert.Contains(t, string(read(t, "builder-config.yaml")), "/reflex/"+filepath.ToSlash(directory)+"\n")
+	}
+}
+
+func TestManifestsRunThisVersionsImage(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^  version: (\S+)`).FindSubmatch(read(t, "builder-config.yaml"))[1]
+	for _, name := range []string{"agent", "sidecar", "gateway"} {
+		assert.Contains(t, string(read(t, "deploy/kubernetes/"+name+".yaml")), "image: reflex:"+string(version)+"\n")
 	}
 }
