@@ -13,6 +13,8 @@ CONFIG ?= examples/run.yaml
 build:
 	go build -o bin/ ./cmd/otelcol-reflex ./cmd/reflex
 
+include packaging/package.mk
+
 # Watches this machine, and follows the files in LOG with the rules in RULES, until Ctrl-C.
 run: build
 	$(if $(LOG),REFLEX_LOG='$(LOG)') $(if $(RULES),REFLEX_RULES='$(RULES)') bin/otelcol-reflex --config '$(CONFIG)'

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,8 @@ import (
 // errReported fails a command that has already said why.
 var errReported = errors.New("failed")
 
+var version string // set by make package
+
 func main() {
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -30,10 +33,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int
 		SilenceErrors: true,
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
+		root.Version = cmp.Or(version, build.Main.Version)
 	}
 	root.AddCommand(checkCommand(), explainCommand(), replayCommand(), testCommand(), benchCommand(), stateCommand(), phiCommand())
-	root.AddCommand(runCommand(), probesCommand())
+	root.AddCommand(initCommand(), runCommand(), probesCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
