@@ -88,7 +88,7 @@ func (p *platform) run(ctx context.Context, request probe.Request) probe.Result 
 				result = probe.Failure(probe.Failed, "the probe panicked: %v", fault)
 			}
 		}()
-		return probe.ResultOf(operation.Call(ctx, arguments))
+		return probe.ResultOf(operation.Call(probe.WithCaller(ctx, request.Caller), arguments))
 	}
 	if !operation.Changes {
 		return call()
