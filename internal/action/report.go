@@ -35,6 +35,11 @@ func newReporter(id component.ID, logger *zap.Logger) *reporter {
 	return &reporter{id: id, logger: logger, last: map[outbox.Trouble]time.Time{}, untold: map[outbox.Trouble]int{}}
 }
 
+// Reporter returns a function that reports a component's troubles in the same way, each kind once a minute at most.
+func Reporter(id component.ID, logger *zap.Logger) func(outbox.Trouble, string) {
+	return newReporter(id, logger).report
+}
+
 func (r *reporter) report(trouble outbox.Trouble, text string) {
 	now := time.Now()
 	if now.Sub(r.last[trouble]) < reportInterval {
