@@ -23,7 +23,7 @@ type totals struct {
 
 // since returns what t adds to the point before it, which is all of t if its sender has begun anew.
 func (t totals) since(before totals) totals {
-	restarted := t.start != before.start && t.start >= before.end
+	restarted := t.start != before.start && before.end <= t.start && t.start < t.end // start == end says nothing of it
 	if restarted || t.count < before.count || t.rising && t.sum < before.sum {
 		return t
 	}

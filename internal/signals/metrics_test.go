@@ -76,6 +76,7 @@ func TestACountersDelta(t *testing.T) {
 		{"all of a new series is new", "new", 45, 50, 3, 3.0},
 		{"a scraper does not know when a series began", "scraped", 50, 50, 900, nil},
 		{"its next point", "scraped", 50, 60, 901, 1.0},
+		{"a sender that never knows", "scraped", 70, 70, 903, 2.0},
 		{"an hour on", "old", 35, 3700, 8, 1.0},
 		{"two hours on", "old", 35, 7400, 9, 1.0},
 		{"a forgotten series is not new", "new", 45, 7410, 1000, nil},
