@@ -6,13 +6,14 @@ umask 022
 mkdir -p "$1"
 dist=$(cd "$1" && pwd) version=$2
 shift 2
-read -ra nfpm <<<"$NFPM"
+read -ra nfpm <<<"${NFPM:?}"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # What every platform's archive holds.
 bin/reflex init "$work/common" >/dev/null
 cp -R LICENSE README.md CHANGELOG.md docs examples deploy "$work/common"
+rm -rf "$work/common/examples/ocb" # it builds from a clone, and may hold what it has built
 find "$work/common" -name '*.go' -delete
 mkdir "$work/common/completions"
 for program in reflex otelcol-reflex; do

@@ -39,6 +39,7 @@ contents:
 scripts:
   postinstall: packaging/linux/postinstall.sh
   preremove: packaging/linux/preremove.sh
+  postremove: packaging/linux/postremove.sh
 
 overrides:
   deb: {depends: [passwd]}
