@@ -57,6 +57,8 @@ type Request struct {
 	Arguments map[string]any `json:"arguments,omitempty"`
 	// Caller says who asks, for the audit trail.
 	Caller string `json:"caller"`
+	// ReadOnly has the node refuse an operation that changes anything.
+	ReadOnly bool `json:"read_only,omitempty"`
 	// Key, if set, names the request for good: asked again, a node gives the first result.
 	Key string `json:"key,omitempty"`
 	// Issued is when the cause arose, and Expires is the time after which the operation must not begin.
@@ -88,6 +90,8 @@ type Result struct {
 	Status Status          `json:"status"`
 	Value  json.RawMessage `json:"value,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	// Audited is the arguments as the node's audit trail has them, if the operation is one that changes something.
+	Audited string `json:"audited,omitempty"`
 	// Unanswered says that the node did not reply. To ask again with the same Key is safe, and may tell more.
 	Unanswered bool `json:"-"`
 }

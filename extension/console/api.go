@@ -1,12 +1,18 @@
 package console
 
 import (
+	"bytes"
 	_ "embed" // the API's description
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
+	"reflect"
+	"slices"
 
+	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -15,13 +21,51 @@ const (
 	unauthorized = probe.Status("unauthorized")
 )
 
+// openAPI is made from the routes by `go test -run TestOpenAPI -update`.
+//
 //go:embed openapi.json
 var openAPI []byte
 
-// route is a part of the API. Viewers may use those whose method is GET.
+// route is a part of the API, with all that its description is made from.
 type route struct {
-	method, path string
-	serve        func(r *http.Request, caller string) probe.Result
+	id, method, path, summary string
+	role                      string // the least that may use it
+	parameters                reflect.Type
+	body                      reflect.Type // nil for none; eplText is plain text, and anything else JSON
+	value                     reflect.Type // of the answer, or of each event of a stream
+	media                     string       // of a success, if that is no JSON answer
+	serve                     func(*call) (any, error)
+}
+
+// newRoute makes a route that takes the parameters P, from its path and query. Viewers may use it if its method is GET.
+func newRoute[P, V any](id, method, path, summary string, serve func(*call, P) (V, error)) route {
+	r := route{id: id, method: method, path: path, summary: summary, role: roleOperator, parameters: reflect.TypeFor[P](), value: reflect.TypeFor[V]()}
+	if method == http.MethodGet {
+		r.role = roleViewer
+	}
+	r.serve = func(c *call) (any, error) {
+		var parameters P
+		if err := c.readParameters(path, &parameters); err != nil {
+			return nil, err
+		}
+		return serve(c, parameters)
+	}
+	return r
+}
+
+// none stands for no parameters, and *none for no value.
+type none struct{}
+
+func (r route) taking(body any) route { r.body = reflect.TypeOf(body); return r }
+
+func (r route) openTo(role string) route { r.role = role; return r }
+
+// writing marks a route that writes its own success.
+func (r route) writing(media string) route { r.media = media; return r }
+
+func (c *console) routes() []route {
+	return slices.Concat(c.sessionRoutes(), c.overviewRoutes(), c.matchRoutes(), c.ruleRoutes(), c.schemaRoutes(), c.editorRoutes(),
+		c.probeRoutes(), c.peerRoutes(), c.historyRoutes(), c.actionRoutes())
 }
 
 func (c *console) handler() http.Handler {
@@ -30,48 +74,87 @@ func (c *console) handler() http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(openAPI)
 	})
-	for _, route := range c.probeRoutes() {
-		mux.HandleFunc(route.method+" "+apiRoot+route.path, func(w http.ResponseWriter, r *http.Request) {
-			switch token, known := c.identify(r); {
-			case !known:
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				respond(w, probe.Failure(unauthorized, "the token is missing or wrong"))
-			case route.method != http.MethodGet && token.Role != roleOperator:
-				respond(w, probe.Failure(probe.Refused, "the token %s is a viewer's", token.Name))
-			default:
-				respond(w, route.serve(r, "token "+token.Name))
-			}
-		})
+	for _, route := range c.routes() {
+		mux.HandleFunc(route.method+" "+apiRoot+route.path, func(w http.ResponseWriter, r *http.Request) { c.serve(route, &call{w: w, r: r}) })
 	}
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		respond(w, failure(probe.Errorf(probe.NotFound, "the API has no %s %s; it is described at %s/openapi.json", r.Method, r.URL.Path, apiRoot)))
+	})
+	mux.Handle("/", gzhttp.GzipHandler(http.HandlerFunc(servePage)))
 	return c.guard(mux)
+}
+
+func (c *console) serve(route route, call *call) {
+	var value any
+	err := c.admit(call, route.role)
+	if err == nil {
+		value, err = route.serve(call)
+	}
+	switch {
+	case err != nil && call.begun:
+		panic(http.ErrAbortHandler) // so that a file that was cut short does not pass for a whole one
+	case err != nil:
+		respond(call.w, failure(err))
+	case route.media == "":
+		respond(call.w, answer{Status: probe.OK, Value: value, Total: call.total})
+	}
+}
+
+// answer is the body of every JSON response.
+type answer struct {
+	Status probe.Status `json:"status"`
+	Value  any          `json:"value,omitempty"`
+	Error  string       `json:"error,omitempty"`
+	// Total is how many items a list has in all its pages.
+	Total *int `json:"total,omitempty"`
+	// Diagnostics place the errors of a rule that was refused.
+	Diagnostics []diagnostic `json:"diagnostics,omitempty"`
+}
+
+func failure(err error) answer {
+	if faults, ok := errors.AsType[epl.Diagnostics](err); ok {
+		return answer{Status: probe.Invalid, Error: err.Error(), Diagnostics: each(faults, newDiagnostic)}
+	}
+	result := probe.ResultOf(nil, err)
+	return answer{Status: result.Status, Error: result.Error}
 }
 
 var statusCodes = map[probe.Status]int{
 	probe.OK: http.StatusOK, probe.Invalid: http.StatusBadRequest, unauthorized: http.StatusUnauthorized,
-	probe.Refused: http.StatusForbidden, probe.NotFound: http.StatusNotFound, probe.Limited: http.StatusTooManyRequests,
-	probe.Offline: http.StatusServiceUnavailable, probe.Unknown: http.StatusGatewayTimeout, probe.Expired: http.StatusGatewayTimeout,
+	probe.Refused: http.StatusForbidden, probe.NotFound: http.StatusNotFound, registry.Conflict: http.StatusConflict,
+	probe.Limited: http.StatusTooManyRequests, probe.Offline: http.StatusServiceUnavailable,
+	probe.Unknown: http.StatusGatewayTimeout, probe.Expired: http.StatusGatewayTimeout,
 }
 
-func respond(w http.ResponseWriter, result probe.Result) {
-	code, listed := statusCodes[result.Status]
+func respond(w http.ResponseWriter, a answer) {
+	var body bytes.Buffer
+	if err := json.NewEncoder(&body).Encode(a); err != nil {
+		respond(w, failure(err))
+		return
+	}
+	code, listed := statusCodes[a.Status]
 	if !listed {
 		code = http.StatusBadGateway
+	} else if a.Status == unauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(result) // the client may have gone
+	_, _ = w.Write(body.Bytes()) // the client may have gone
 }
 
-// readBody decodes one JSON value, and leaves the target alone if there is no body.
-func readBody(r *http.Request, value any) error {
-	decoder := json.NewDecoder(r.Body)
-	decoder.UseNumber()
-	err := decoder.Decode(value)
-	if err == nil && decoder.More() {
-		err = errors.New("more follows the first value")
+// each converts a list. The result is never nil, which JSON would show as null.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return probe.Errorf(probe.Invalid, "the body is not the JSON that is expected: %w", err)
+	return converted
+}
+
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
 	}
-	return nil
+	return items
 }

@@ -10,6 +10,7 @@ import (
 
 // The roles of a token.
 const (
+	roleAnyone   = "anyone" // of a route, never of a token
 	roleViewer   = "viewer"
 	roleOperator = "operator"
 )
@@ -22,6 +23,12 @@ type Config struct {
 	Tokens []Token             `mapstructure:"tokens"`
 	// AllowedHosts are the names by which the console is reached, beside localhost, its endpoint's, and addresses.
 	AllowedHosts []string `mapstructure:"allowed_hosts"`
+	// Operators, if set, are the only ones of those who pass the auth extension who are more than viewers.
+	Operators []string `mapstructure:"operators"`
+	// LoginLink prints an operator's link at the start even if tokens are set.
+	LoginLink bool `mapstructure:"login_link"`
+	// Storage names the extension that keeps the audit trail.
+	Storage string `mapstructure:"storage"`
 }
 
 // Token is a named way in. Without a role it is a viewer's.
@@ -55,6 +62,9 @@ func (c *Config) Validate() error {
 	}
 	if c.Server.Auth.HasValue() && len(names) > 0 {
 		errs = append(errs, errors.New("set either auth or tokens: a request has one Authorization header"))
+	}
+	if !c.Server.Auth.HasValue() && len(c.Operators) > 0 {
+		errs = append(errs, errors.New("operators needs auth: a token has its own role"))
 	}
 	return errors.Join(errs...)
 }

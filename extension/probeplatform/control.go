@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -51,6 +52,22 @@ func (c *control) List(context.Context, listParameters) ([]probe.Description, er
 		list = append(list, description)
 	}
 	return list, nil
+}
+
+type describeParameters struct {
+	probe.Reads `doc:"Says what the node allows, and which probes it can load"`
+}
+
+// Describe is an operation.
+func (c *control) Describe(context.Context, describeParameters) (registry.NodeDescription, error) {
+	p := c.platform
+	node := registry.NodeDescription{Name: p.node, Allow: p.config.Allow, CanLoad: p.pipeline.Load() != nil}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(probe.Kinds(), c.Catalog.Get()...)))) {
+		if instance, err := p.build(id); err == nil {
+			node.Loadable = append(node.Loadable, *instance.Description())
+		}
+	}
+	return node, nil
 }
 
 type getParameters struct {

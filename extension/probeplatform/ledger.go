@@ -81,7 +81,7 @@ func (l *ledger) recall(ctx context.Context, key string) (result probe.Result, k
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return probe.Result{Status: probe.Status(e.Status), Error: e.Error, Value: e.Value}, true
+	return probe.Result{Status: probe.Status(e.Status), Error: e.Error, Value: e.Value, Audited: e.Arguments}, true
 }
 
 // once makes the call unless its key is known, and says whether this was the first request with that key.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/otelcol-reflex/reflex/internal/matchtext"
+	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -26,6 +27,18 @@ const (
 
 // Do implements probe.Platform.
 func (p *platform) Do(ctx context.Context, request probe.Request) probe.Result {
+	result := p.route(ctx, request)
+	// Without an answer it is not known what kind of operation it was, and it may have run.
+	if result.Audited != "" || result.Unanswered && !request.ReadOnly {
+		if request.Node == "" || request.Node == probe.LocalNode {
+			request.Node = p.node
+		}
+		registry.Audit(ctx, request, result)
+	}
+	return result
+}
+
+func (p *platform) route(ctx context.Context, request probe.Request) probe.Result {
 	request.Timeout = cmp.Or(request.Timeout, defaultTimeout)
 	if request.Issued.IsZero() {
 		request.Issued = time.Now()
@@ -76,6 +89,9 @@ func (p *platform) run(ctx context.Context, request probe.Request) probe.Result 
 	if err != nil {
 		return probe.ResultOf(nil, err)
 	}
+	if operation.Changes && request.ReadOnly {
+		return probe.Failure(probe.Refused, "%s.%s changes something, which takes an operator", request.Probe, request.Operation)
+	}
 	arguments, err := operation.Check(request.Arguments)
 	if err != nil {
 		return probe.ResultOf(nil, err)
@@ -109,7 +125,7 @@ func (p *platform) change(ctx context.Context, request probe.Request, call func(
 			return result
 		}
 	}
-	record.Status, record.Error = string(result.Status), result.Error
+	record.Status, record.Error, result.Audited = string(result.Status), result.Error, record.Arguments
 	p.control.Audit.Emit(record)
 	p.settings.Logger.Info("Operation", zap.String("call", record.Call), zap.String("caller", record.Caller),
 		zap.String("arguments", record.Arguments), zap.String("status", record.Status), zap.String("error", record.Error))

@@ -84,12 +84,17 @@ type level struct {
 	Threshold
 }
 
+// Thresholds returns Levels, or the default ones.
+func (s Settings) Thresholds() map[string]float64 {
+	if len(s.Levels) == 0 {
+		return map[string]float64{"low": 2, "moderate": 4, "high": 8}
+	}
+	return s.Levels
+}
+
 // levels returns the levels, lowest first.
 func (s Settings) levels() []level {
-	named := s.Levels
-	if len(named) == 0 {
-		named = map[string]float64{"low": 2, "moderate": 4, "high": 8}
-	}
+	named := s.Thresholds()
 	var levels []level
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		levels = append(levels, level{name, NewThreshold(named[name])})

@@ -16,7 +16,7 @@ type Archive interface {
 	Search(ctx context.Context, selection Selection, after string, limit int) (rows []Row, next string, err error)
 	// Span returns the times of a selection's first and last matches, which are zero if it has none.
 	Span(ctx context.Context, selection Selection) (first, last time.Time, err error)
-	// Summarize sums up a selection, which must have a From, by steps of time from there.
+	// Summarize sums up a selection, which must have a From and an Until, by steps of time.
 	Summarize(ctx context.Context, selection Selection, summary Summary) ([]Bucket, error)
 }
 
@@ -37,7 +37,8 @@ type Condition struct{ Column, Operator, Value string }
 
 // Summary says how to sum matches up.
 type Summary struct {
-	Step time.Duration
+	Start time.Time // of step 0, and no later than the selection's From
+	Step  time.Duration
 	// Function is count, or of a Column avg, min, max or sum.
 	Function, Column string
 	// GroupBy is a column, or match.RuleKey, or "".
