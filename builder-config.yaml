@@ -9,6 +9,14 @@ dist:
 
 receivers:
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/mqttreceiver
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/amqp1receiver
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/amqpreceiver
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/rabbitmqtopology
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/receiver/commandprobe
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/receiver/dynamicprobe
@@ -36,6 +44,12 @@ processors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
 
 exporters:
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/mqttexporter
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/amqp1exporter
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/exporter/amqpexporter
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/exporter/operationexporter
   - gomod: github.com/otelcol-reflex/reflex v0.0.0

@@ -23,7 +23,10 @@ import (
 	tcplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/tcplogreceiver"
 	udplogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver"
 	eventsconnector "github.com/otelcol-reflex/reflex/connector/eventsconnector"
+	amqp1exporter "github.com/otelcol-reflex/reflex/exporter/amqp1exporter"
+	amqpexporter "github.com/otelcol-reflex/reflex/exporter/amqpexporter"
 	logexporter "github.com/otelcol-reflex/reflex/exporter/logexporter"
+	mqttexporter "github.com/otelcol-reflex/reflex/exporter/mqttexporter"
 	operationexporter "github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	sqlexporter "github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	webhookexporter "github.com/otelcol-reflex/reflex/exporter/webhookexporter"
@@ -32,11 +35,15 @@ import (
 	probeplatform "github.com/otelcol-reflex/reflex/extension/probeplatform"
 	watchdogextension "github.com/otelcol-reflex/reflex/extension/watchdogextension"
 	cepprocessor "github.com/otelcol-reflex/reflex/processor/cepprocessor"
+	amqp1receiver "github.com/otelcol-reflex/reflex/receiver/amqp1receiver"
+	amqpreceiver "github.com/otelcol-reflex/reflex/receiver/amqpreceiver"
 	commandprobe "github.com/otelcol-reflex/reflex/receiver/commandprobe"
 	dynamicprobe "github.com/otelcol-reflex/reflex/receiver/dynamicprobe"
 	hostprobe "github.com/otelcol-reflex/reflex/receiver/hostprobe"
 	jmxprobe "github.com/otelcol-reflex/reflex/receiver/jmxprobe"
 	jobprobe "github.com/otelcol-reflex/reflex/receiver/jobprobe"
+	mqttreceiver "github.com/otelcol-reflex/reflex/receiver/mqttreceiver"
+	rabbitmqtopology "github.com/otelcol-reflex/reflex/receiver/rabbitmqtopology"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	forwardconnector "go.opentelemetry.io/collector/connector/forwardconnector"
@@ -105,6 +112,10 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
+		mqttreceiver.NewFactory(),
+		amqp1receiver.NewFactory(),
+		amqpreceiver.NewFactory(),
+		rabbitmqtopology.NewFactory(),
 		commandprobe.NewFactory(),
 		dynamicprobe.NewFactory(),
 		hostprobe.NewFactory(),
@@ -122,21 +133,28 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
-		commandprobe.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
-		dynamicprobe.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
-		hostprobe.NewFactory().Type():       "github.com/otelcol-reflex/reflex v0.0.0",
-		jmxprobe.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
-		jobprobe.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
-		nopreceiver.NewFactory().Type():     "go.opentelemetry.io/collector/receiver/nopreceiver v0.165.0",
-		otlpreceiver.NewFactory().Type():    "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
-		filelogreceiver.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0",
-		kafkareceiver.NewFactory().Type():   "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver v0.165.0",
-		syslogreceiver.NewFactory().Type():  "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/syslogreceiver v0.165.0",
-		tcplogreceiver.NewFactory().Type():  "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/tcplogreceiver v0.165.0",
-		udplogreceiver.NewFactory().Type():  "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver v0.165.0",
+		mqttreceiver.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
+		amqp1receiver.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
+		amqpreceiver.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
+		rabbitmqtopology.NewFactory().Type(): "github.com/otelcol-reflex/reflex v0.0.0",
+		commandprobe.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
+		dynamicprobe.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
+		hostprobe.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
+		jmxprobe.NewFactory().Type():         "github.com/otelcol-reflex/reflex v0.0.0",
+		jobprobe.NewFactory().Type():         "github.com/otelcol-reflex/reflex v0.0.0",
+		nopreceiver.NewFactory().Type():      "go.opentelemetry.io/collector/receiver/nopreceiver v0.165.0",
+		otlpreceiver.NewFactory().Type():     "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
+		filelogreceiver.NewFactory().Type():  "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0",
+		kafkareceiver.NewFactory().Type():    "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver v0.165.0",
+		syslogreceiver.NewFactory().Type():   "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/syslogreceiver v0.165.0",
+		tcplogreceiver.NewFactory().Type():   "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/tcplogreceiver v0.165.0",
+		udplogreceiver.NewFactory().Type():   "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/udplogreceiver v0.165.0",
 	})
 
 	factories.Exporters, err = otelcol.MakeFactoryMap[exporter.Factory](
+		mqttexporter.NewFactory(),
+		amqp1exporter.NewFactory(),
+		amqpexporter.NewFactory(),
 		operationexporter.NewFactory(),
 		logexporter.NewFactory(),
 		sqlexporter.NewFactory(),
@@ -153,6 +171,9 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExporterModules = makeModulesMap(factories.Exporters, map[component.Type]string{
+		mqttexporter.NewFactory().Type():       "github.com/otelcol-reflex/reflex v0.0.0",
+		amqp1exporter.NewFactory().Type():      "github.com/otelcol-reflex/reflex v0.0.0",
+		amqpexporter.NewFactory().Type():       "github.com/otelcol-reflex/reflex v0.0.0",
 		operationexporter.NewFactory().Type():  "github.com/otelcol-reflex/reflex v0.0.0",
 		logexporter.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
 		sqlexporter.NewFactory().Type():        "github.com/otelcol-reflex/reflex v0.0.0",
