@@ -38,6 +38,8 @@ type Protocol struct {
 	Events []probe.EventType
 	// Split cuts a stream into frames, unless the user sets a framing. Nil means lines. It must keep no state.
 	Split bufio.SplitFunc
+	// Streamed says that an upload may be cut as a stream is. Otherwise it is one frame.
+	Streamed bool
 	// New returns the decoder of one more stream.
 	New func() Decoder
 }

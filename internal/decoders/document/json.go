@@ -1,19 +1,17 @@
 package document
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
-
-var byteOrderMark = []byte("\uFEFF")
 
 var scanners = sync.Pool{New: func() any { return new(fastjson.Scanner) }}
 
@@ -29,9 +27,13 @@ func init() {
 
 // decodeJSON takes objects, in a list or one after another.
 func (h *shape) decodeJSON(frame []byte, out *decoder.Output) error {
+	frame, err := withoutMark(frame)
+	if err != nil || !utf8.Valid(frame) {
+		return errNotUTF8
+	}
 	scanner := scanners.Get().(*fastjson.Scanner)
 	defer scanners.Put(scanner)
-	scanner.InitBytes(bytes.TrimPrefix(frame, byteOrderMark))
+	scanner.InitBytes(frame)
 	for scanner.Next() {
 		values := []*fastjson.Value{scanner.Value()}
 		if list, err := values[0].Array(); err == nil {

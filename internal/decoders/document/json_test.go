@@ -29,8 +29,8 @@ func requireRefused(t *testing.T, setting, frame, cause string) {
 func TestJSONKeepsEveryField(t *testing.T) {
 	require.Equal(t, []event{{
 		"@event": "json.message", "n": int64(-3), "x": 1.5, "on": true, "id": "18446744073709551615",
-		"at": map[string]any{"tags": []any{"a\uFFFD", nil}},
-	}}, decode(t, "json", "\uFEFF"+`{"n": -3, "x": 15e-1, "on": true, "none": null, "id": 18446744073709551615, "at": {"tags": ["a`+"\xff"+`", null]}}`))
+		"at": map[string]any{"tags": []any{"aé", nil}},
+	}}, decode(t, "json", "\uFEFF"+`{"n": -3, "x": 15e-1, "on": true, "none": null, "id": 18446744073709551615, "at": {"tags": ["a\u00e9", null]}}`))
 }
 
 func TestJSONTakesListsAndSequences(t *testing.T) {
@@ -69,6 +69,7 @@ func TestDeclaredPropertiesAreConvertedAndKnownToRules(t *testing.T) {
 
 func TestBadJSONNamesItsCause(t *testing.T) {
 	requireRefused(t, "json", `{"a": 1} {"a": `, "not JSON")
+	requireRefused(t, "json", "{\"a\": \"\xe9\"}", "not UTF-8")
 	requireRefused(t, "json", `21.5`, "must be a JSON object")
 	requireRefused(t, "json", `{"a": 1.2.3}`, "not a number")
 	requireRefused(t, "json", `{"a":`+strings.Repeat("[", 200)+strings.Repeat("]", 200)+`}`, "nested over 100")

@@ -45,6 +45,7 @@ type record = map[string]any
 type shape struct {
 	Settings
 	event  probe.EventType
+	known  []string // the fields that the settings name
 	stamps stamp.Options
 }
 
@@ -55,6 +56,7 @@ func newShape(s Settings, format string) (*shape, error) {
 			h.event.Properties = append(h.event.Properties, probe.Field{Name: name, Type: cmp.Or(s.Properties[name], probe.String)})
 		}
 	}
+	h.known = slices.DeleteFunc(append(slices.Sorted(maps.Keys(s.Properties)), s.DeviceField, s.TimeField), func(name string) bool { return name == "" })
 	var err error
 	if h.stamps.Zone, err = time.LoadLocation(s.Timezone); err != nil {
 		return nil, fmt.Errorf("timezone: %w", err)

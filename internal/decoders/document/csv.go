@@ -1,0 +1,217 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/otelcol-reflex/reflex/internal/binding"
+	"github.com/otelcol-reflex/reflex/probe"
+	"github.com/otelcol-reflex/reflex/probe/decoder"
+)
+
+const separators = ",;\t|"
+
+type csvSettings struct {
+	Settings  `mapstructure:",squash"`
+	Columns   []string `mapstructure:"columns"`
+	Separator string   `mapstructure:"separator"`
+	Decimal   string   `mapstructure:"decimal"`
+}
+
+func init() {
+	decoder.Register("csv", func(s csvSettings) (decoder.Protocol, error) {
+		h, err := newShape(s.Settings, "csv")
+		switch {
+		case err != nil:
+			return decoder.Protocol{}, err
+		case len(s.Separator) > 1 || strings.ContainsAny(s.Separator, "\"\r\n\x00"):
+			return decoder.Protocol{}, fmt.Errorf("separator must be one ASCII character, and no quote or line end, not %q", s.Separator)
+		case s.Decimal != "" && s.Decimal != "point" && s.Decimal != "comma":
+			return decoder.Protocol{}, fmt.Errorf("decimal must be point or comma, not %q", s.Decimal)
+		}
+		return h.protocol(func() decoder.Decoder { return &table{settings: &s, shape: h, columns: s.Columns} }), checkColumns(s.Columns)
+	})
+}
+
+// table is one stream of rows. Without `columns` in the settings, it begins with its header.
+type table struct {
+	settings  *csvSettings
+	shape     *shape
+	columns   []string
+	separator rune // 0 until a row has shown it
+}
+
+// Decode implements decoder.Decoder.
+func (t *table) Decode(frame []byte, out *decoder.Output) error {
+	frame, err := withoutMark(frame)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(frame, []byte("\n")) {
+		frame = bytes.ReplaceAll(frame, []byte("\r"), []byte("\n"))
+	}
+	var skipped []byte
+	for t.separator == 0 && len(frame) > 0 {
+		line, rest, _ := bytes.Cut(frame, []byte("\n"))
+		isData, err := t.learn(string(line))
+		if err != nil {
+			return err
+		} else if isData {
+			break
+		} else if frame = rest; t.separator == 0 && skipped == nil && len(bytes.TrimSpace(line)) > 0 {
+			skipped = line
+		}
+	}
+	if t.separator == 0 && skipped != nil {
+		return fmt.Errorf("no header names the columns, and the first row is %.80q; if the device sends none, set columns", skipped)
+	}
+	return t.readRows(frame, out)
+}
+
+func (t *table) reader(text []byte, separator rune) *csv.Reader {
+	rows := csv.NewReader(bytes.NewReader(text))
+	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.TrimLeadingSpace = separator, -1, true, separator != '\t' && separator != ' '
+	return rows
+}
+
+// learn looks at a line from before the first row, which may be a title, the header or that row.
+func (t *table) learn(line string) (isData bool, err error) {
+	var cells []string
+	var best rune
+	for _, separator := range cmp.Or(t.settings.Separator, separators) {
+		row, _ := t.reader([]byte(line), separator).Read() // a line that is not CSV is no header
+		if row = trimCells(row); len(row) > len(cells) {
+			cells, best = row, separator
+		}
+	}
+	switch {
+	case len(cells) == 0:
+	case t.columns != nil:
+		if len(cells) > 1 || len(t.columns) == 1 || t.settings.Separator != "" {
+			t.separator = best
+		}
+		return t.separator != 0, nil
+	case t.isHeader(cells):
+		if !utf8.ValidString(line) {
+			return false, errNotUTF8
+		}
+		for i, cell := range cells {
+			cells[i] = t.columnFor(cell)
+		}
+		if err = checkColumns(cells); err == nil {
+			t.columns, t.separator = cells, best
+		}
+	}
+	return false, err
+}
+
+// isHeader wants a row that names a declared field or, if none is declared, has several cells and no number.
+func (t *table) isHeader(cells []string) bool {
+	if known := t.shape.known; len(known) > 0 {
+		return slices.ContainsFunc(cells, func(cell string) bool { return slices.Contains(known, t.columnFor(cell)) })
+	}
+	return len(cells) > 1 && !slices.ContainsFunc(cells, plainNumber.MatchString)
+}
+
+// columnFor returns the name of the declared field that a header's cell spells, so that "Meter ID" fills meter_id.
+func (t *table) columnFor(cell string) string {
+	known := t.shape.known
+	if i := slices.IndexFunc(known, func(name string) bool { return binding.Fold(name) == binding.Fold(cell) }); i >= 0 && !slices.Contains(known, cell) {
+		return known[i]
+	}
+	return cell
+}
+
+func checkColumns(columns []string) error {
+	if len(columns) > decoder.MaxProperties {
+		return fmt.Errorf("there are over %d columns", decoder.MaxProperties)
+	}
+	for i, name := range columns {
+		if name != "" && slices.Contains(columns[:i], name) {
+			return fmt.Errorf("two columns are named %.80q", name)
+		}
+	}
+	return nil
+}
+
+func trimCells(cells []string) []string {
+	filled := 0
+	for i := range cells {
+		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+			filled = i + 1
+		}
+	}
+	return cells[:filled]
+}
+
+func (t *table) readRows(frame []byte, out *decoder.Output) error {
+	for rows := t.reader(frame, t.separator); len(frame) > 0; {
+		start := rows.InputOffset()
+		cells, err := rows.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		raw := frame[start:rows.InputOffset()]
+		out.Record(raw, func() error {
+			if err != nil {
+				return err
+			} else if !utf8.Valid(raw) {
+				return errNotUTF8
+			}
+			return t.emit(cells, out)
+		})
+	}
+	return nil
+}
+
+func (t *table) emit(cells []string, out *decoder.Output) (err error) {
+	given := len(cells)
+	cells = trimCells(cells)
+	isOwnName := func(cell, column string) bool { return binding.Fold(cell) == binding.Fold(column) }
+	if len(cells) == 0 || slices.EqualFunc(cells, t.columns, isOwnName) { // devices repeat their header
+		return nil
+	} else if len(cells) > len(t.columns) || given < len(t.columns) {
+		return fmt.Errorf("the row has %d cells between %q, but there are %d columns", given, t.separator, len(t.columns))
+	}
+	r := make(record, len(cells))
+	for i, cell := range cells {
+		name := t.columns[i]
+		if typ := t.settings.Properties[name]; typ == probe.Double || typ == probe.Int || typ == probe.Long {
+			if cell, err = t.withPoint(cell); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		if name != "" && cell != "" {
+			r[name] = cell
+		}
+	}
+	return t.shape.emit(r, out)
+}
+
+var (
+	plainNumber = regexp.MustCompile(`^[-+]?\d+([.,]\d+)?$`)
+	grouped     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+)
+
+// withPoint rewrites a number that has a decimal comma. Marks between thousands are refused, never dropped.
+func (t *table) withPoint(cell string) (string, error) {
+	comma := strings.Contains(cell, ",")
+	switch decimal := t.settings.Decimal; {
+	case decimal == "point":
+	case decimal == "comma" && strings.Contains(cell, "."):
+		return "", fmt.Errorf("%.40q has a point, but decimal is comma", cell)
+	case decimal == "" && (comma || t.separator == ';') && grouped.MatchString(cell):
+		return "", fmt.Errorf("in %q the mark may be a decimal one or stand between thousands; set decimal to point or comma", cell)
+	case comma && plainNumber.MatchString(cell):
+		return strings.Replace(cell, ",", ".", 1), nil
+	}
+	return cell, nil
+}

@@ -1,0 +1,135 @@
+// Package nmea decodes NMEA 0183 sentences, and the AIS messages that they carry.
+package nmea
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/otelcol-reflex/reflex/probe"
+	"github.com/otelcol-reflex/reflex/probe/decoder"
+)
+
+// maxSentence is well above the standard's 82 characters, which makers' own sentences often pass.
+const maxSentence = 1024
+
+type settings struct {
+	// ChecksumOptional admits sentences that have none, as instruments from before version 2 send them.
+	ChecksumOptional bool `mapstructure:"checksum_optional"`
+}
+
+var otherEvent = probe.EventType{Name: "nmea.other", Doc: "A sentence of any other type", Properties: []probe.Field{
+	{Name: "sentence", Type: probe.String, Doc: "Its address, such as IIXDR or PGRME"},
+	{Name: "fields", Type: probe.List},
+}}
+
+func init() {
+	decoder.Register("nmea", func(s settings) (decoder.Protocol, error) {
+		events := append(sentenceEvents(), otherEvent)
+		return decoder.Protocol{Events: append(events, aisEvents()...), Streamed: true, New: func() decoder.Decoder { return &stream{settings: s} }}, nil
+	})
+}
+
+type stream struct {
+	settings
+	ais assembler
+}
+
+// Decode implements decoder.Decoder.
+func (s *stream) Decode(frame []byte, out *decoder.Output) error {
+	text := string(frame) // the events' text is cut from this one copy
+	for start := 0; start < len(text); {
+		end := start
+		for end < len(text) && text[end] != '\n' && text[end] != '\r' {
+			end++
+		}
+		s.decodeLine(text[start:end], frame[start:end], out)
+		start = end + 1
+	}
+	return nil
+}
+
+func (s *stream) decodeLine(line string, raw []byte, out *decoder.Output) {
+	body, err := s.verify(line)
+	if err != nil {
+		// A sentence that was cut short has no line end, so a good one may follow it.
+		start := max(0, strings.LastIndexAny(line, "$!"))
+		last, lastErr := s.verify(line[start:])
+		if lastErr != nil {
+			start = len(line)
+		}
+		if before := strings.Trim(line[:start], " \t\x00\uFEFF"); before != "" && (lastErr != nil || !isTagBlock(before)) {
+			out.Record(raw[:start], func() error { return err })
+		}
+		if body, raw = last, raw[start:]; lastErr != nil {
+			return
+		}
+	}
+	out.Record(raw, func() error { return s.decodeBody(body, out) })
+}
+
+// isTagBlock knows the notes that version 4 lets a relay put before a sentence.
+func isTagBlock(text string) bool {
+	return len(text) > 1 && text[0] == '\\' && text[len(text)-1] == '\\'
+}
+
+var (
+	errNoStart    = errors.New("a sentence must begin with $ or !")
+	errNoChecksum = errors.New("the sentence has no checksum; if the device sends none, set checksum_optional")
+)
+
+// verify returns what stands between a sentence's first character and its checksum.
+func (s *stream) verify(line string) (string, error) {
+	if line == "" || line[0] != '$' && line[0] != '!' {
+		return "", errNoStart
+	} else if len(line) > maxSentence {
+		return "", fmt.Errorf("the sentence is longer than %d bytes", maxSentence)
+	}
+	star := strings.LastIndexByte(line, '*')
+	if star < 0 {
+		if !s.ChecksumOptional || strings.ContainsAny(line[1:], "$!") {
+			return "", errNoChecksum
+		}
+		return strings.TrimSpace(line[1:]), nil
+	}
+	var sum byte
+	for i := 1; i < star; i++ {
+		sum ^= line[i]
+	}
+	digits := strings.TrimSpace(line[star+1:])
+	if given, err := strconv.ParseUint(digits, 16, 8); err != nil || len(digits) != 2 || byte(given) != sum {
+		return "", fmt.Errorf("the checksum is %.10q, but the sentence sums to %02X", digits, sum)
+	}
+	return line[1:star], nil
+}
+
+func (s *stream) decodeBody(body string, out *decoder.Output) error {
+	var room [24]string
+	f, start := fields(room[:0]), 0
+	for i := range len(body) {
+		if body[i] == ',' {
+			f, start = append(f, body[start:i]), i+1
+		}
+	}
+	f = append(f, body[start:])
+	address := f[0]
+	if address == "" {
+		return errors.New("the sentence has no address")
+	}
+	if len(address) == 5 && address[0] != 'P' { // P begins a maker's own sentence
+		if kind := address[2:]; kind == "VDM" || kind == "VDO" {
+			return s.ais.add(f, out)
+		} else if known := sentences[kind]; known != nil {
+			return known.decode(f, out)
+		}
+	}
+	rest := make([]any, len(f)-1)
+	for i := range rest {
+		rest[i] = f[i+1]
+	}
+	out.Event(otherEvent.Name)
+	out.String("sentence", address)
+	out.Value("fields", rest)
+	return nil
+}
