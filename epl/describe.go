@@ -41,6 +41,7 @@ type Rule struct {
 	Name  string // unique in the program
 	Index int    // its place in Program.Rules
 	// Version is a hash of what it computes: comments, spacing, order and annotations do not change it.
+	// In a program of several partitions, it also covers their number, and how the rule is placed on them.
 	Version  string
 	File     string
 	Line     int
@@ -51,6 +52,8 @@ type Rule struct {
 	Severity string // trace, debug, info, warn, error, fatal, or ""
 	Actions  []Action
 	Reads    []*Schema
+	// Placement is how it runs in a program of several partitions: Keyed, Anywhere, Broadcast or Whole.
+	Placement Placement
 
 	planned *ir.Statement
 	hasRows bool // some column holds events, which listeners get as maps
@@ -116,7 +119,7 @@ func (p *Program) describeSchema(planned *ir.Schema) *Schema {
 func (p *Program) describeRule(s *ir.Statement, locator *diag.Locator) *Rule {
 	rule := &Rule{
 		Name: s.Name, Index: s.Index, Version: s.Version, File: s.Syntax.File.Name, Line: locator.Line(s.Syntax.Span), Text: s.Syntax.Text(),
-		Emits: s.Emits, Alert: s.Query != nil && s.Query.Alert != nil, Severity: s.Severity, planned: s,
+		Emits: s.Emits, Alert: s.Query != nil && s.Query.Alert != nil, Severity: s.Severity, Placement: s.Placement.Kind, planned: s,
 	}
 	for i := 0; s.Type != nil && i < len(s.Type.Fields); i++ {
 		field := s.Type.Fields[i]
@@ -129,11 +132,7 @@ func (p *Program) describeRule(s *ir.Statement, locator *diag.Locator) *Rule {
 		}
 		rule.Actions = append(rule.Actions, described)
 	}
-	filters := s.Filters
-	if s.Context != nil {
-		filters = slices.Concat(filters, s.Context.Parts.Filters)
-	}
-	for _, f := range filters {
+	for _, f := range s.AllFilters() {
 		if schema := p.byName[f.Schema.Name]; schema != nil && !slices.Contains(rule.Reads, schema) {
 			rule.Reads = append(rule.Reads, schema)
 		}

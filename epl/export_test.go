@@ -9,3 +9,10 @@ func Without(optimisations ...plan.Optimisation) Option {
 		return nil
 	}
 }
+
+// ValuesOf returns the values that Send would send.
+func (e *Engine) ValuesOf(eventType string, event any) ([]Value, error) {
+	schema := e.program.byName[eventType]
+	values := make([]Value, len(schema.Properties))
+	return values, e.read(schema, event, values)
+}

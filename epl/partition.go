@@ -4,11 +4,24 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/otelcol-reflex/reflex/epl/internal/ir"
+	"github.com/otelcol-reflex/reflex/epl/internal/route"
 	"github.com/otelcol-reflex/reflex/epl/internal/run"
 )
 
 // MaxPartitions is the most partitions that a program can have. Each is an engine of its own.
 const MaxPartitions = 1 << 12
+
+// Placement is a way of running a rule in a program of several partitions. Program.Explain says why each has its own.
+type Placement = ir.PlacementKind
+
+// The placements.
+const (
+	Whole     = ir.Whole     // on one partition
+	Keyed     = ir.ByKey     // on each partition, for that partition's keys
+	Anywhere  = ir.Anywhere  // wherever an event arrives, since none affects another
+	Broadcast = ir.Broadcast // on each partition, for all events; only partition 0 emits
+)
 
 // WithPartitions divides the program among n engines, which between them give the rows of one.
 // Make each with NewPartition, move all their clocks, and send each event where a Router says.
@@ -40,12 +53,19 @@ func (e *Engine) Partition() int { return e.running.Share.Index }
 // the first that Router.Route gave.
 func (e *Engine) SetSecondary(secondary bool) { e.running.Share.Secondary = secondary }
 
+// TrustRouting promises that every event, from now on, is sent just where the running program's Router says.
+// The engine then saves itself most checks of whether an event is this partition's. Reload keeps the promise.
+func (e *Engine) TrustRouting() { e.running.Trust() }
+
 // Router says which partitions need an event. It is not safe for concurrent use.
-type Router struct{}
+type Router struct{ router *route.Router }
 
 // NewRouter returns a router for the program's events.
-func (p *Program) NewRouter() *Router { return &Router{} }
+func (p *Program) NewRouter() *Router { return &Router{route.New(p.planned)} }
 
 // Route appends to into the partitions that need an event: at least one, and none twice. The first gets
-// the primary copy. Where any partition would do, spread picks one.
-func (r *Router) Route(_ *Schema, _ []Value, _ uint64, into []int) []int { return append(into, 0) }
+// the primary copy. Where any partition would do, spread picks one. The schema must be the program's,
+// and the values as for Engine.SendValues.
+func (r *Router) Route(schema *Schema, values []Value, spread uint64, into []int) []int {
+	return r.router.Route(schema.planned, values, spread, into)
+}

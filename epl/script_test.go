@@ -97,15 +97,22 @@ func runScript(t *testing.T, shared, test string) string {
 }
 
 func runStep(t *testing.T, engine *epl.Engine, step string) {
+	at, eventType, event := parseStep(t, step)
+	if require.NoError(t, engine.AdvanceTo(at)); event != nil {
+		require.NoError(t, engine.Send(eventType, event))
+	}
+}
+
+// parseStep returns a nil event for a step that only moves the clock.
+func parseStep(t testing.TB, step string) (at time.Time, eventType string, event map[string]any) {
 	words := strings.Fields(step)
 	require.True(t, len(words) > 1 && words[0] == "at", "%q is not a step", step)
 	offset, err := time.ParseDuration(words[1])
 	require.NoError(t, err)
-	require.NoError(t, engine.AdvanceTo(scriptStart.Add(offset)))
 	if len(words) == 2 {
-		return
+		return scriptStart.Add(offset), "", nil
 	}
-	event := map[string]any{}
+	event = map[string]any{}
 	for _, pair := range scriptProperty.FindAllStringSubmatch(step, -1) {
 		var v any
 		if json.Unmarshal([]byte(pair[2]), &v) != nil {
@@ -113,7 +120,7 @@ func runStep(t *testing.T, engine *epl.Engine, step string) {
 		}
 		event[pair[1]] = v
 	}
-	require.NoError(t, engine.Send(words[2], event))
+	return scriptStart.Add(offset), words[2], event
 }
 
 func scriptRow(m *epl.Match) string {

@@ -10,7 +10,7 @@ import (
 )
 
 // Watch describes Go code that works beside the rules: it sees the events of one type, whether they were
-// sent or inserted, and answers with events and functions of its own.
+// sent or inserted, and answers with events and functions of its own. It runs beside partition 0.
 type Watch struct {
 	Type string
 	// Needs and Wants name the properties that it reads, and those that it reads if events have them.
@@ -45,11 +45,13 @@ func (w *Watch) apply(program *ir.Program, trees []*syntax.Statement) *watched {
 		return nil
 	}
 	active := &watched{Watch: w, answered: w.isCalledIn(trees), optional: map[string]bool{}}
+	var sends []*ir.Schema
 	for _, schema := range program.Schemas {
 		if schema.Name == w.Type && schema.Store == nil {
 			active.schema = schema
 		} else if slices.Contains(w.Sends, schema.Name) {
 			active.answered, schema.Derived = active.answered || schema.Listened, true
+			sends = append(sends, schema)
 		}
 	}
 	schema := active.schema
@@ -62,7 +64,7 @@ func (w *Watch) apply(program *ir.Program, trees []*syntax.Statement) *watched {
 			active.optional[column.Name], schema.Used[i] = !schema.Used[i] && (!needed || !active.answered), true
 		}
 	}
-	schema.Listened = true
+	schema.Listened, program.Watch = true, &ir.Watch{Reads: schema, Sends: sends, Functions: w.Functions}
 	for _, heir := range program.Schemas {
 		if i := slices.IndexFunc(heir.Supers, func(s ir.Super) bool { return s.Schema == schema }); i >= 0 {
 			heir.Listened = true

@@ -53,6 +53,7 @@ func (s *statement) call(x *syntax.Call, sc *scope) operand {
 	}
 	name := strings.ToLower(x.Name.Value)
 	if registered := s.Functions[name]; registered != nil {
+		s.out.Calls = append(s.out.Calls, name)
 		return plain(s.apply(x.Name, []*builtin.Function{registered}, s.exprs(x.Args, sc), ir.OpUserCall))
 	}
 	switch function := aggregate.Lookup(name); {

@@ -63,29 +63,50 @@ func (s *section) add(heading, format string, args ...any) {
 }
 
 func (s *section) describePartition() {
-	p := s.Partition
-	switch {
-	case p.Obstacle != "":
-		s.add(partition, "none: %s", p.Obstacle)
-	case p.Free:
-		s.add(partition, "any: no event affects another")
-	case len(p.Inputs)+len(p.Stores) == 0:
-		s.add(partition, "by the key of the context %s", s.Context.Name)
+	p := s.Placement
+	switch p.Kind {
+	case ir.Whole:
+		s.add(partition, "whole: %s", p.Reason)
+		return
+	case ir.Broadcast:
+		s.add(partition, "broadcast: %s", p.Reason)
+		return
+	case ir.Anywhere:
+		s.add(partition, "anywhere: no event affects another")
+	case ir.ByKey:
+		s.add(partition, "keyed: %s", strings.Join(s.keys(), "; "))
 	}
 	for _, input := range p.Inputs {
-		if input.Key == nil {
+		if input.Takes == ir.Everything {
 			s.add(partition, "%s goes to every partition", input.Filter.Schema.Name)
-			continue
 		}
-		names := make([]string, len(input.Key))
-		for i, key := range input.Key {
-			names[i] = keyName(key)
+	}
+	for _, needed := range s.AllNeeds() {
+		if needed.Placement.Kind == ir.Broadcast {
+			s.add(partition, "%s is broadcast", needed.StateName())
 		}
-		s.add(partition, "%s by %s", input.Filter.Schema.Name, strings.Join(names, ", "))
 	}
-	for _, store := range slices.SortedFunc(maps.Keys(p.Stores), func(a, b *ir.Store) int { return a.Statement.Index - b.Statement.Index }) {
-		s.add(partition, "%s by %s", store.Schema.Name, store.Schema.Columns[p.Stores[store]].Name)
+}
+
+// keys says what each input and each store of a keyed rule is divided by.
+func (s *section) keys() (keys []string) {
+	add := func(name string, by ...string) {
+		if key := name + " by " + strings.Join(by, ", "); len(by) > 0 && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
 	}
+	for _, input := range s.Placement.Inputs {
+		var names []string
+		for _, key := range input.Key {
+			names = append(names, keyName(key))
+		}
+		add(input.Filter.Schema.Name, names...)
+	}
+	stores := s.Placement.Stores
+	for _, store := range slices.SortedFunc(maps.Keys(stores), func(a, b *ir.Store) int { return a.Statement.Index - b.Statement.Index }) {
+		add(store.Schema.Name, store.Schema.Columns[stores[store]].Name)
+	}
+	return keys
 }
 
 // keyName leaves the alias out of a plain column.

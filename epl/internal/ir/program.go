@@ -14,6 +14,7 @@ type Program struct {
 	Statements []*Statement
 	Zone       *time.Location
 	Partitions int // how many engines it is divided among
+	Watch      *Watch
 
 	Units []*Unit // planned
 	// Planned: whether filters are found through an index, and their literals by one scan.
@@ -62,8 +63,10 @@ type Statement struct {
 	LongestSpan int64
 	// Needs are the statements whose state it reads or changes.
 	Needs []*Statement
+	// Calls names, in lower case, the functions of a Go program that it calls.
+	Calls []string
 
-	Partition *Partition // planned
+	Placement *Placement // planned
 }
 
 // MessagePart is literal text, followed by a column's value unless Column is negative.

@@ -78,6 +78,8 @@ type Schema struct {
 	FromLog       *Filter
 	Parse         *regexp.Regexp
 	ParseLiterals []string
+
+	Routes *Routes // planned, if there are several partitions
 }
 
 // MapEntry says that a column is the value of Key in the map in column Map.

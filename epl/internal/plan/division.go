@@ -14,9 +14,11 @@ import (
 // would be wrong: a subquery's `s.k = a.x and s.k = b.y` says nothing of a.x and b.y, and neither does an outer join.
 type division struct {
 	*ir.Statement
-	known  []*ir.Expr                // equal to the key, in every row that is made
-	keys   map[*ir.Source][]*ir.Expr // of each input
-	stores map[*ir.Store]map[int]bool
+	broadcast statements
+	column    int                       // that a store is divided by
+	known     []*ir.Expr                // equal to the key, in every row that is made
+	keys      map[*ir.Source][]*ir.Expr // of each input
+	stores    map[*ir.Store]map[int]bool
 	// origins has the column of an event that a tag's column, or a view's, is a copy of.
 	origins  map[column]*ir.Expr
 	passed   int
@@ -28,8 +30,8 @@ type column struct {
 	index  int
 }
 
-func newDivision(s *ir.Statement) *division {
-	d := &division{Statement: s, keys: map[*ir.Source][]*ir.Expr{}, stores: map[*ir.Store]map[int]bool{}, origins: map[column]*ir.Expr{}}
+func newDivision(s *ir.Statement, broadcast statements) *division {
+	d := &division{Statement: s, broadcast: broadcast, keys: map[*ir.Source][]*ir.Expr{}, stores: map[*ir.Store]map[int]bool{}, origins: map[column]*ir.Expr{}}
 	patterns := s.Patterns
 	if s.Context != nil {
 		patterns = slices.Concat(patterns, s.Context.Parts.Patterns)
@@ -181,17 +183,15 @@ func (d *division) overlap() *ir.Level {
 }
 
 func (d *division) check() {
-	for _, needed := range d.Needs {
-		if v := needed.Variable; v != nil && !v.Constant && keyedLevel(needed.Context) == nil {
-			d.require(false, "it uses the variable %s, which has one value for all keys", v.Name)
+	for _, needed := range d.AllNeeds() {
+		if v := needed.Variable; v != nil && !d.broadcast[needed] && keyedLevel(needed.Context) == nil {
+			d.require(false, "it uses the variable %s, which has one value for all keys, and changes too often to be broadcast", v.Name)
 		}
 	}
 	switch {
 	case d.Context != nil && d.checkContext():
 	case d.Variable != nil:
-		d.require(d.Variable.Constant, "a variable has one value for all keys")
-	case d.Update != nil:
-		d.require(false, "it changes events before other rules see them")
+		d.require(false, "a variable has one value for all keys")
 	case d.Store != nil:
 		d.checkStore(d.Store)
 	case d.On != nil:
@@ -206,20 +206,25 @@ func (d *division) checkContext() bool {
 	for _, level := range d.Context.Levels {
 		d.require(!level.Facts.Used[ir.FactID], "context.id counts the partitions of all keys")
 	}
-	keyed, overlap := keyedLevel(d.Context), d.overlap()
+	keyed, overlap, parts := keyedLevel(d.Context), d.overlap(), d.Context.Parts
+	d.require(keyed != nil || !d.Context.Shared, "its context holds variables or stores")
+	d.require(len(parts.Subqueries) == 0 && all(parts.Filters, func(f *ir.Filter) bool { return f.Schema.Store == nil }) &&
+		len(dividedStores(parts, d.broadcast)) == 0, "its context's conditions read a subquery, a named window or a table")
 	if keyed == nil && overlap == nil {
-		for _, f := range d.Context.Parts.Filters {
+		for _, f := range parts.Filters {
 			shared := slices.ContainsFunc(d.Filters, func(own *ir.Filter) bool { return own.Schema == f.Schema })
 			d.require(!shared || isCategories(d.Context, f), "any %s may start or end its context", f.Schema.Name)
 		}
 		return false
 	}
-	d.require(len(storesOf(d.Statement)) == 0, "it uses a named window or a table that all of its context's partitions share")
+	d.require(len(dividedStores(d.Statement, d.broadcast)) == 0, "it uses a named window or a table that all of its context's partitions share")
 	if overlap != nil {
 		d.require(overlap.Distinct == nil || d.anyKey(overlap.Distinct), "its context's distinct keys are not what its events are matched by")
 	}
-	for _, f := range slices.Concat(d.Context.Parts.Filters, d.Filters) {
-		if keyed == nil {
+	for _, f := range d.AllFilters() {
+		if d.isBroadcast(f) {
+			continue
+		} else if keyed == nil {
 			d.require(d.bind(f.Source, f.Conditions), "each %s goes to every partition of the context %s", f.Schema.Name, d.Context.Name)
 			d.forget(d.anchor())
 			continue
@@ -228,6 +233,8 @@ func (d *division) checkContext() bool {
 			inherits := slices.ContainsFunc(f.Schema.Supers, func(super ir.Super) bool { return super.Schema == key.Filter.Schema })
 			d.require(!inherits, "%s takes its key from %s", f.Schema.Name, key.Filter.Schema.Name)
 			if key.Filter.Schema == f.Schema {
+				d.require(all(key.Keys, func(e *ir.Expr) bool { return e.Only(key.Filter.Source) }), "its context's key depends on more than the event")
+				d.require(!startsOrEndsAbove(d.Context, keyed, f), "any %s may start or end its context", f.Schema.Name)
 				d.keys[f.Source] = rebased(key.Keys, f.Source)
 			}
 		}
@@ -235,12 +242,29 @@ func (d *division) checkContext() bool {
 	return true
 }
 
+// startsOrEndsAbove reports whether a filter is in the conditions of a level above another.
+func startsOrEndsAbove(c *ir.Context, below *ir.Level, f *ir.Filter) (found bool) {
+	for _, level := range c.Levels[:slices.Index(c.Levels, below)] {
+		for _, p := range []*ir.Pattern{level.Start, level.End} {
+			if p != nil {
+				p.Root.Walk(func(n *ir.Node) { found = found || n.Filter == f })
+			}
+		}
+	}
+	return found
+}
+
+// isBroadcast reports whether a filter, which may be nil, reads a store that every partition has in full.
+func (d *division) isBroadcast(f *ir.Filter) bool {
+	return f != nil && f.Schema.Store != nil && d.broadcast[f.Schema.Store.Statement]
+}
+
 // rebased returns expressions of one filter's event as those of another filter of the same type.
 func rebased(exprs []*ir.Expr, source *ir.Source) (moved []*ir.Expr) {
 	for _, e := range exprs {
 		moved = append(moved, e.Rewrite(func(part *ir.Expr) *ir.Expr {
-			if part.Op == ir.OpColumn && part.Source.Shape == source.Shape {
-				return columnOf(source, part.Index)
+			if part.Source != nil && part.Source.Shape == source.Shape {
+				return &ir.Expr{Op: part.Op, Type: part.Type, Source: source, Index: part.Index}
 			}
 			return nil
 		}))

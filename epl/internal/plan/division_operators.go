@@ -72,7 +72,11 @@ func (d *division) checkJoin(q *ir.Query) {
 	}
 	outer, conditions := joins("left", "right", "full"), q.JoinConditions()
 	d.checkStream(q.Streams[0])
-	for waiting := slices.Clone(q.Streams[1:]); len(waiting) > 0; {
+	// A row of the other streams is in one partition, where it meets all the rows of a broadcast store.
+	lookedUp := func(s *ir.Stream) bool {
+		return d.isBroadcast(s.Filter) && !s.Unidirectional && !q.Triggered && !joins("right", "full")
+	}
+	for waiting := slices.DeleteFunc(slices.Clone(q.Streams[1:]), lookedUp); len(waiting) > 0; {
 		i := slices.IndexFunc(waiting, func(s *ir.Stream) bool {
 			if outer {
 				conditions = ir.Conjuncts(s.On)
@@ -96,12 +100,15 @@ func (d *division) checkJoin(q *ir.Query) {
 func (d *division) checkLookups() {
 	for _, sub := range slices.Backward(d.Subqueries) { // each is listed before the one that holds it
 		stream := sub.Streams[0]
+		if d.isBroadcast(stream.Input().Filter) {
+			continue
+		}
 		d.require(d.bind(anchorOf(stream), ir.Conjuncts(sub.Where)), "its subquery over %s is not matched on a key", stream.Name)
 		d.checkStream(stream)
 	}
 	for _, root := range d.Exprs() {
 		root.Has(func(e *ir.Expr) bool {
-			if table, ok := e.Ref.(*ir.Store); ok && e.Op == ir.OpTableRow {
+			if table, ok := e.Ref.(*ir.Store); ok && e.Op == ir.OpTableRow && !d.broadcast[table.Statement] {
 				d.useStore(table, func(i int) bool {
 					place := slices.Index(table.Key, i)
 					return place >= 0 && d.isKey(e.Args[1+place])
@@ -143,8 +150,8 @@ func (d *division) checkStream(stream *ir.Stream) {
 		d.checkRows(stream.Derived)
 	case stream.Pattern != nil:
 		d.checkPattern(stream.Pattern)
-	case stream.Store() != nil:
-		d.useStore(stream.Store(), func(i int) bool { return d.isKey(columnOf(stream.Source, i)) || d.passesThrough() })
+	case stream.Filter != nil && stream.Filter.Schema.Store != nil:
+		d.useStore(stream.Filter.Schema.Store, func(i int) bool { return d.isKey(columnOf(stream.Filter.Source, i)) || d.passesThrough() })
 	}
 	d.checkWindows(stream)
 }
@@ -182,8 +189,10 @@ func (d *division) checkPattern(p *ir.Pattern) {
 	}
 	d.require(head.Kind == ir.NodeEvery && head.Children[0].Kind == ir.NodeEvent, "its pattern does not start afresh at every event, as `every a -> …` does")
 	d.require(head.Distinct == nil || d.anyKey(head.Distinct), "every-distinct keeps events apart by something other than a key of the whole rule")
+	d.require(!p.Discard && !p.Suppress, "a match of its pattern ends others that share an event with it")
 	optional := false
 	p.Root.Walk(func(n *ir.Node) {
+		d.require(n.Consume == 0, "its pattern keeps an event from other matches with @consume")
 		if n.Filter != nil && n.Filter.Source != first {
 			d.require(d.bind(n.Filter.Source, n.Filter.Conditions), "the %s in its pattern is not matched to the first event by a key", n.Filter.Schema.Name)
 		}

@@ -1,4 +1,4 @@
-// Package plan decides how a checked program will run: which indexes it uses, and what it need not keep.
+// Package plan decides how a checked program will run: on which partitions, with which indexes, and what it need not keep.
 package plan
 
 import (
@@ -33,7 +33,7 @@ func (p planner) may(o Optimisation) bool { return !slices.Contains(p.disabled, 
 func Plan(program *ir.Program, disabled ...Optimisation) {
 	p := planner{disabled}
 	program.IndexFilters, program.ShareScans = p.may(FilterIndex), p.may(SharedScan)
-	partitions(program.Statements)
+	placer := place(program)
 	planned := map[*ir.Context]bool{nil: true}
 	for _, s := range program.Statements {
 		p.statement(s, s.Context)
@@ -41,6 +41,10 @@ func Plan(program *ir.Program, disabled ...Optimisation) {
 			planned[s.Context] = true
 			p.statement(s.Context.Parts, s.Context)
 		}
+	}
+	if program.Partitions > 1 {
+		placer.route()
+		versionByPlacement(program)
 	}
 	program.Units = units(program.Statements)
 }

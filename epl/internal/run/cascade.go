@@ -12,6 +12,7 @@ import (
 // Rows for named windows and their changes go before other inserted events, as in Esper.
 type cascade struct {
 	busy                 bool
+	secondary            bool // as the event in hand is
 	changes, front, back queue
 	arena                value.Arena
 	sent                 event
@@ -121,14 +122,15 @@ func (s *statement) insert(schema *ir.Schema, values []value.Value) {
 		e.stores[target].insert(s, values)
 		return
 	}
-	e.enqueue(schema, values, e.Clock.Own)
+	e.enqueue(schema, values, e.Clock.Own, *s.echo)
 }
 
-func (e *Engine) enqueue(schema *ir.Schema, values []value.Value, own int64) {
+func (e *Engine) enqueue(schema *ir.Schema, values []value.Value, own int64, secondary bool) {
 	q := &e.back
 	if schema.Store != nil {
 		q = &e.front
 	}
 	ev := q.push()
 	ev.schema, ev.values, ev.own, ev.depth, ev.inserting = schema, e.arena.KeepAll(values), own, e.depth+1, schema.Store != nil
+	ev.secondary = secondary
 }

@@ -17,6 +17,7 @@ type event struct {
 	own    int64
 	depth  int // how many inserts led to it
 
+	secondary bool // its primary copy is in another partition
 	inserting bool
 	row       state.ID
 	removed   bool
@@ -30,6 +31,7 @@ type input struct {
 	take   func(*event)
 	accept func([]value.Value) // instead of take
 	reader *reader
+	gate   func([]value.Value) bool // if set, refuses the events that are another partition's
 	// waiting, for a pattern's input, holds the only keys that it has any use for.
 	waiting *state.Multi
 	unit    *unit
@@ -79,7 +81,7 @@ func (t *eventType) index(e *Engine) {
 		filters[i] = filter.Filter{Source: in.filter.Source, Conditions: in.filter.Static}
 	}
 	t.connectSwitchboards(e, filters)
-	t.unfiltered = t.boards == nil && !slices.ContainsFunc(filters, func(f filter.Filter) bool { return len(f.Conditions) > 0 })
+	t.setGates(e)
 	t.filters = filter.New(filters, e.builder, filter.Options{Index: e.program.IndexFilters, Scan: e.program.ShareScans})
 }
 
@@ -102,7 +104,9 @@ func (t *eventType) inherit(e *Engine) {
 
 func (r *reader) listen(f *ir.Filter, take func(*event)) *input {
 	in, t := &input{filter: f, take: take, reader: r, unit: r.unit, arrivals: true}, r.unit.engine.types[f.Schema.Index]
-	t.inputs = append(t.inputs, in)
+	if !r.unit.elsewhere {
+		t.inputs = append(t.inputs, in)
+	}
 	return in
 }
 
@@ -113,7 +117,7 @@ func (r *reader) listenForValues(f *ir.Filter, accept func([]value.Value)) *inpu
 }
 
 func (e *Engine) dispatch(ev *event) {
-	e.Clock.Own = ev.own
+	e.Clock.Own, e.secondary = ev.own, ev.secondary
 	t := e.types[ev.schema.Index]
 	if t.updates != nil && ev.row == 0 {
 		ev.values = e.arena.KeepAll(ev.values)
@@ -155,7 +159,7 @@ func (t *eventType) deliver(ev *event, passed []int32) {
 		passed = t.throughSwitchboards(ev.values, passed)
 	}
 	for _, i := range passed {
-		if in := t.inputs[i]; !ev.removed || !in.arrivals {
+		if in := t.inputs[i]; (!ev.removed || !in.arrivals) && (in.gate == nil || in.gate(ev.values)) {
 			t.matched = append(t.matched, in)
 		}
 	}
@@ -213,7 +217,7 @@ func feed(ev *event, inputs []*input) {
 		if i+1 < len(inputs) && inputs[i+1].reader == r {
 			continue
 		}
-		if s := r.statement; s != nil && !ev.removed && (i+1 == len(inputs) || inputs[i+1].reader.statement != s) {
+		if s := r.statement; s != nil && !ev.removed && !*s.echo && (i+1 == len(inputs) || inputs[i+1].reader.statement != s) {
 			if s.counts.Events++; ev.own < r.unit.engine.Clock.Now {
 				s.counts.Late++
 			}

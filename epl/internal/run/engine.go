@@ -110,12 +110,12 @@ func (e *Engine) AdvanceTo(t int64) error {
 // Send runs an event whose own time is own. Called from a listener, it runs after the event in hand.
 func (e *Engine) Send(schema *ir.Schema, values []value.Value, own int64) error {
 	if e.busy {
-		e.enqueue(schema, values, min(own, e.Clock.Now))
+		e.enqueue(schema, values, min(own, e.Clock.Now), false)
 		return nil
 	}
 	e.begin()
 	ev := &e.sent
-	ev.schema, ev.values, ev.own = schema, values, min(own, e.Clock.Now)
+	ev.schema, ev.values, ev.own, ev.secondary = schema, values, min(own, e.Clock.Now), e.Share.Secondary
 	e.dispatch(ev)
 	e.drain()
 	return e.takeFailure()

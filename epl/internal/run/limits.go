@@ -45,7 +45,7 @@ func (u *unit) restart(cause any) {
 func (s *statement) notice(kind, text string) {
 	const quiet = 60_000
 	u, now := s.unit, s.unit.engine.Clock.Now
-	if after, given := u.NoticeAfter[kind]; given && now < after {
+	if after, given := u.NoticeAfter[kind]; given && now < after || *s.echo {
 		return
 	} else if u.NoticeAfter == nil {
 		u.NoticeAfter = map[string]int64{}

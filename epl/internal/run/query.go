@@ -89,7 +89,7 @@ func (s *statement) newResult(q *ir.Query, site result.Site, intoTable bool) (*r
 // watchVariables makes `output when` notice a change of the variables that it reads.
 func (s *statement) watchVariables(when *ir.Expr, res *result.Result) {
 	when.Has(func(e *ir.Expr) bool {
-		if spec, ok := e.Ref.(*ir.Variable); ok {
+		if spec, ok := e.Ref.(*ir.Variable); ok && !s.unit.elsewhere {
 			v, u := s.unit.engine.variables[spec], s.unit
 			v.watches = append(v.watches, func() {
 				if v.scope == s.scope {

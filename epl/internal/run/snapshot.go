@@ -3,6 +3,7 @@ package run
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
 	"github.com/otelcol-reflex/reflex/epl/internal/state"
@@ -33,7 +34,7 @@ type RuleImage struct {
 func (e *Engine) Image() *Image {
 	image := &Image{Now: e.Clock.Now, Epochs: e.epochs}
 	for _, u := range e.units {
-		saved := &UnitImage{Version: u.spec.Version, History: u.history, State: u.store.Image()}
+		saved := &UnitImage{Version: u.version(), History: u.history, State: u.store.Image()}
 		saved.History.NoticeAfter = maps.Clone(u.NoticeAfter)
 		for _, s := range u.statements {
 			saved.Rules = append(saved.Rules, RuleImage{s.spec.Name, s.spec.Version, s.serial, s.epoch})
@@ -53,13 +54,13 @@ func (e *Engine) Restore(image *Image) map[*ir.Statement]string {
 	}
 	for _, sameName := range []bool{true, false} {
 		for _, u := range e.units {
-			candidates := byVersion[u.spec.Version]
+			candidates := byVersion[u.version()]
 			i := slices.IndexFunc(candidates, func(saved *UnitImage) bool { return !sameName || saved.Rules[0].Name == u.statements[0].spec.Name })
 			if u.started || i < 0 {
 				continue
 			}
 			saved := candidates[i]
-			if byVersion[u.spec.Version] = slices.Delete(candidates, i, i+1); u.restore(saved) {
+			if byVersion[u.version()] = slices.Delete(candidates, i, i+1); u.restore(saved) {
 				for j, s := range u.statements {
 					s.serial, s.epoch, restored[s.spec] = saved.Rules[j].Serial, saved.Rules[j].Epoch, saved.Rules[j].Name
 				}
@@ -67,11 +68,19 @@ func (e *Engine) Restore(image *Image) map[*ir.Statement]string {
 		}
 	}
 	for _, s := range e.program.Statements {
-		if _, ok := restored[s]; ok && s.Store != nil {
+		if _, ok := restored[s]; ok && s.Store != nil && !e.statements[s.Index].unit.elsewhere {
 			e.stores[s.Store].fillNewIndexes()
 		}
 	}
 	return restored
+}
+
+// version keeps one partition's state from being taken for another's.
+func (u *unit) version() string {
+	if index := u.engine.Share.Index; index > 0 {
+		return u.spec.Version + "/" + strconv.Itoa(index)
+	}
+	return u.spec.Version
 }
 
 func (u *unit) restore(saved *UnitImage) bool {
@@ -86,7 +95,7 @@ func (u *unit) restore(saved *UnitImage) bool {
 
 // Resolve resolves a rule's firing alerts, as it is about to be dropped.
 func (e *Engine) Resolve(spec *ir.Statement, reason string) {
-	if spec.Query == nil || spec.Query.Alert == nil {
+	if spec.Query == nil || spec.Query.Alert == nil || e.statements[spec.Index].unit.elsewhere {
 		return
 	}
 	s := e.statements[spec.Index]

@@ -21,7 +21,8 @@ type statement struct {
 	results    []*result.Result
 	subqueries map[*ir.Subquery]*subquery
 	built      bool
-	loading    bool // it is taking in rows that were there before it, and gives nothing for them
+	loading    bool  // it is taking in rows that were there before it, and gives nothing for them
+	echo       *bool // another partition emits and counts what it is doing
 
 	counts        Counts
 	serial, epoch uint64
@@ -29,16 +30,9 @@ type statement struct {
 }
 
 func (u *unit) newStatement(spec *ir.Statement, scope *state.Scope) *statement {
-	s := &statement{spec: spec, unit: u, scope: scope, subqueries: map[*ir.Subquery]*subquery{}}
+	s := &statement{spec: spec, unit: u, scope: scope, subqueries: map[*ir.Subquery]*subquery{}, echo: u.engine.echoOf(spec)}
 	s.builder = u.builder.Supplying(s.supply)
 	return s
-}
-
-func (s *statement) needs() []*ir.Statement {
-	if s.spec.Context == nil {
-		return s.spec.Needs
-	}
-	return slices.Concat(s.spec.Needs, s.spec.Context.Parts.Needs)
 }
 
 func (s *statement) build() {
@@ -47,7 +41,7 @@ func (s *statement) build() {
 	}
 	s.built = true
 	e := s.unit.engine
-	for _, needed := range s.needs() {
+	for _, needed := range s.spec.AllNeeds() {
 		e.statements[needed.Index].build()
 	}
 	switch spec := s.spec; {
@@ -180,6 +174,9 @@ func (s *statement) emitValues(values []value.Value) {
 }
 
 func (s *statement) emit(row *result.Row) {
+	if *s.echo {
+		return
+	}
 	if row.State != "" && s.unit.levels != nil {
 		keyed := *row
 		keyed.Group, row = append(s.unit.partitionKey(), row.Group...), &keyed
@@ -244,6 +241,9 @@ func (s *statement) buildUpdate() {
 	assign := s.assigner(spec.Set, b, func(column int) func(value.Value) {
 		return func(v value.Value) { updated[column] = e.arena.Keep(v) }
 	})
+	if s.unit.elsewhere {
+		return
+	}
 	t := e.types[spec.Filter.Schema.Index]
 	t.updates = append(t.updates, update{s.spec, func(values []value.Value) bool {
 		kept := true

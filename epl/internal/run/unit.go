@@ -23,6 +23,7 @@ type unit struct {
 	conditions          *statement // holds what the context's conditions are made of
 	builder             *eval.Builder
 	started, restarting bool
+	elsewhere           bool    // its home is another partition
 	changes             []*unit // other units whose stores or variables it writes
 
 	wake      int64
@@ -58,7 +59,7 @@ const (
 )
 
 func (e *Engine) newUnit(spec *ir.Unit) *unit {
-	u := &unit{engine: e, spec: spec, store: state.NewStore(), place: -1, builder: e.builder}
+	u := &unit{engine: e, spec: spec, store: state.NewStore(), place: -1, builder: e.builder, elsewhere: e.isElsewhere(spec)}
 	u.store.Timers.OnEarlier = func() { e.waking.requeue(u) }
 	u.root = u.store.NewRootScope()
 	u.scope, u.RefilledAfter = u.root, -state.Never
@@ -86,12 +87,12 @@ func (u *unit) start() {
 	for _, s := range u.inOrder {
 		e.epochs++
 		s.epoch, s.serial = e.epochs, 0
-		for _, needed := range s.needs() {
+		for _, needed := range s.spec.AllNeeds() {
 			e.statements[needed.Index].unit.start()
 		}
 	}
 	u.guarded(func() {
-		if u.root.Open(); e.Share.Index != 0 {
+		if u.root.Open(); u.elsewhere {
 			return
 		} else if u.levels == nil {
 			u.openPartition()
