@@ -120,8 +120,11 @@ func (c Connection) dial(ctx context.Context, endpoint *url.URL, address string)
 		dial = (&tls.Dialer{Config: config}).DialContext
 	}
 	conn, err := dial(ctx, "tcp", address)
-	socket.Conn = conn
-	return socket, err
+	if err != nil {
+		return nil, err
+	}
+	socket.Conn = newBufferedConn(conn)
+	return socket, nil
 }
 
 // link is a protocol's session on a socket.

@@ -1,12 +1,12 @@
 package amqp1
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"net"
+	"slices"
 )
 
 // opaqueConn wraps the payload of each incoming transfer frame in a data section.
@@ -17,9 +17,8 @@ import (
 // decoded where it can be set aside.
 type opaqueConn struct {
 	net.Conn
-	source *bufio.Reader
-	ready  bytes.Buffer
-	frame  []byte
+	ready bytes.Buffer
+	frame []byte
 }
 
 const (
@@ -31,10 +30,6 @@ const (
 // dataSection is followed by a length of four bytes.
 var dataSection = []byte{0x00, 0x53, 0x75, 0xb0}
 
-func newOpaqueConn(conn net.Conn) *opaqueConn {
-	return &opaqueConn{Conn: conn, source: bufio.NewReaderSize(conn, 64<<10)}
-}
-
 func (c *opaqueConn) Read(p []byte) (int, error) {
 	if c.ready.Len() == 0 {
 		if err := c.nextFrame(); err != nil {
@@ -45,8 +40,9 @@ func (c *opaqueConn) Read(p []byte) (int, error) {
 }
 
 func (c *opaqueConn) nextFrame() error {
-	header, err := c.source.Peek(frameHeaderSize)
-	if err != nil {
+	c.frame = slices.Grow(c.frame[:0], frameHeaderSize)[:frameHeaderSize]
+	header := c.frame
+	if _, err := io.ReadFull(c.Conn, header); err != nil {
 		return err
 	}
 	size := binary.BigEndian.Uint32(header)
@@ -55,8 +51,8 @@ func (c *opaqueConn) nextFrame() error {
 	} else if size < frameHeaderSize || size > maxFrameSize {
 		return fmt.Errorf("the broker does not speak AMQP 1.0 here: it sent %q", header)
 	}
-	c.frame = append(c.frame[:0], make([]byte, size)...)
-	if _, err := io.ReadFull(c.source, c.frame); err != nil {
+	c.frame = slices.Grow(header, int(size))[:size]
+	if _, err := io.ReadFull(c.Conn, c.frame[frameHeaderSize:]); err != nil {
 		return err
 	}
 	at := payloadOffset(c.frame)

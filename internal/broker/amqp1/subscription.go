@@ -42,7 +42,7 @@ type subscription struct {
 // Subscribe is a broker.Subscribe.
 func (s Source) Subscribe(ctx context.Context, socket *broker.Socket, prefetch int) (_ broker.Subscription, err error) {
 	sub := &subscription{address: s.Address}
-	if sub.session, err = logIn(ctx, socket, newOpaqueConn(socket), s.Subscription); err != nil {
+	if sub.session, err = logIn(ctx, socket, &opaqueConn{Conn: socket}, s.Subscription); err != nil {
 		return nil, err
 	}
 	options := &amqp.ReceiverOptions{Credit: int32(prefetch), RequestedSenderSettleMode: amqp.SenderSettleModeUnsettled.Ptr()}
