@@ -16,7 +16,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/exporter/amqp1exporter"
+	"github.com/otelcol-reflex/reflex/exporter/amqpexporter"
 	"github.com/otelcol-reflex/reflex/exporter/logexporter"
+	"github.com/otelcol-reflex/reflex/exporter/mqttexporter"
 	"github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	"github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	"github.com/otelcol-reflex/reflex/exporter/webhookexporter"
@@ -79,7 +82,10 @@ func loadTargets(ctx context.Context, file string) (registry.Targets, error) {
 	}
 
 	targets := registry.Targets{}
-	for _, factory := range []exporter.Factory{logexporter.NewFactory(), operationexporter.NewFactory(), sqlexporter.NewFactory(), webhookexporter.NewFactory()} {
+	for _, factory := range []exporter.Factory{
+		amqpexporter.NewFactory(), amqp1exporter.NewFactory(), logexporter.NewFactory(), mqttexporter.NewFactory(),
+		operationexporter.NewFactory(), sqlexporter.NewFactory(), webhookexporter.NewFactory(),
+	} {
 		for id := range config.Exporters {
 			if id.Type() == factory.Type() && slices.Contains(reached, id) {
 				if targets[id], err = describeExporter(ctx, factory, id, whole); err != nil {
