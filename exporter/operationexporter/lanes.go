@@ -178,6 +178,9 @@ func (l *lanes) perform(t *task) probe.Result {
 	result := probe.Failure(probe.Offline, "its match is of %s", t.Request.Issued.UTC().Format(time.RFC3339))
 	// An expired request never begins, so it is safe to send one just to learn what became of it.
 	for ask := t.uncertain || !expired(); ask; ask = l.pause() && !expired() {
+		if journal.AwaitLease(l.life, l.state) != nil {
+			break
+		}
 		if result = l.platform.Do(l.life, t.Request); result.Unanswered {
 			t.uncertain = true
 		} else if result.Status != probe.Offline {

@@ -113,6 +113,7 @@ func (p *platform) Ready() error {
 	if err := p.watchComponents(ctx); err != nil {
 		return err
 	}
+	p.serveCluster()
 	if p.config.Listen.HasValue() {
 		server, err := fleet.Listen(ctx, p.config.Listen.Get(), registry.Emit, p.settings.Logger)
 		if err != nil {
@@ -148,8 +149,8 @@ func (p *platform) Shutdown(ctx context.Context) error {
 // Node implements probe.Platform.
 func (p *platform) Node() string { return p.node }
 
-// Nodes implements probe.Platform.
-func (p *platform) Nodes() []probe.Node {
+// ownNodes lists this node, then the agents that are connected to it.
+func (p *platform) ownNodes() []probe.Node {
 	nodes := []probe.Node{{Name: p.node, Local: true, Since: p.started}}
 	if server := p.server.Load(); server != nil {
 		nodes = append(nodes, server.Nodes()...)

@@ -27,7 +27,7 @@ const (
 
 // Do implements probe.Platform.
 func (p *platform) Do(ctx context.Context, request probe.Request) probe.Result {
-	result := p.route(ctx, request)
+	result := p.reach(ctx, request)
 	// Without an answer it is not known what kind of operation it was, and it may have run.
 	if result.Audited != "" || result.Unanswered && !request.ReadOnly {
 		if request.Node == "" || request.Node == probe.LocalNode {

@@ -57,8 +57,10 @@ type Exporter struct {
 	life    string // differs between any two exporters, and any two runs
 	records atomic.Uint64
 
-	outbox *outbox.Outbox
-	undo   []func(context.Context) error // what Shutdown does, last first
+	outbox  *outbox.Outbox   // nil in a cluster
+	cluster registry.Cluster // nil unless it runs in one
+	shared  shared
+	undo    undoList // what Shutdown does
 }
 
 // NewExporter returns an exporter that delivers the selection to target, and makes it known to the rules.
@@ -71,41 +73,56 @@ func NewExporter(settings exporter.Settings, config Config, selection match.Sele
 		// In memory, so that a dry run does not use up what a real run left waiting.
 		e.target, e.config.Storage = dryRun{Target: target, id: settings.ID, out: os.Stderr}, journal.InMemory
 	}
-	e.atShutdownWithdraw(registry.PublishTarget(settings.ID, target))
+	e.undo.withdraw(registry.PublishTarget(settings.ID, target))
+	if !config.DryRun {
+		e.undo.withdraw(registry.PublishSharedExporter(settings.ID, e))
+	}
 	return e
 }
 
 // Start implements component.Component.
 func (e *Exporter) Start(ctx context.Context, host component.Host) error {
+	if e.cluster = registry.TheCluster(); e.cluster != nil && !e.config.DryRun {
+		e.share(host)
+		return nil
+	}
+	e.cluster = nil
 	client, durable, err := e.openStorage(ctx, host)
 	if err != nil {
 		return err
 	}
-	e.atShutdown(client.Close)
-	if err := e.target.Open(ctx, host, client); err != nil {
-		return err
+	e.undo.add(client.Close)
+	e.outbox, err = e.open(ctx, host, client, &e.undo)
+	if err == nil {
+		e.undo.add(func(ctx context.Context) error {
+			e.closeOutbox(ctx, durable)
+			return nil
+		})
 	}
-	e.atShutdown(func(context.Context) error { return e.target.Close() })
+	return err
+}
 
-	e.outbox, err = outbox.Open(ctx, outbox.Settings{
+// open opens the target and an outbox, and makes that known. The caller closes the outbox, and then runs undo.
+func (e *Exporter) open(ctx context.Context, host component.Host, client storage.Client, undo *undoList) (*outbox.Outbox, error) {
+	if err := e.target.Open(ctx, host, client); err != nil {
+		return nil, err
+	}
+	undo.add(func(context.Context) error { return e.target.Close() })
+	box, err := outbox.Open(ctx, outbox.Settings{
 		Limits: e.config.Outbox, Retry: e.config.Retry, Storage: client, Sender: e.target,
 		Report: newReporter(e.settings.ID, e.settings.Logger).report,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	e.atShutdown(func(ctx context.Context) error {
-		e.closeOutbox(ctx, durable)
-		return nil
-	})
-	e.atShutdownWithdraw(registry.PublishOutbox(e.settings.ID, e.outbox))
-
-	metrics, err := observe(e.settings, e.outbox)
+	undo.withdraw(registry.PublishOutbox(e.settings.ID, box))
+	metrics, err := observe(e.settings, box)
 	if err != nil {
-		return err
+		box.Close(ctx)
+		return nil, err
 	}
-	e.atShutdown(func(context.Context) error { return metrics.Unregister() })
-	return nil
+	undo.add(func(context.Context) error { return metrics.Unregister() })
+	return box, nil
 }
 
 func (e *Exporter) openStorage(ctx context.Context, host component.Host) (client storage.Client, durable bool, err error) {
@@ -140,22 +157,7 @@ func (e *Exporter) closeOutbox(ctx context.Context, durable bool) {
 }
 
 // Shutdown implements component.Component.
-func (e *Exporter) Shutdown(ctx context.Context) error {
-	var errs []error
-	for ; len(e.undo) > 0; e.undo = e.undo[:len(e.undo)-1] {
-		errs = append(errs, e.undo[len(e.undo)-1](ctx))
-	}
-	return errors.Join(errs...)
-}
-
-func (e *Exporter) atShutdown(undo func(context.Context) error) { e.undo = append(e.undo, undo) }
-
-func (e *Exporter) atShutdownWithdraw(withdraw registry.Withdraw) {
-	e.atShutdown(func(context.Context) error {
-		withdraw()
-		return nil
-	})
-}
+func (e *Exporter) Shutdown(ctx context.Context) error { return e.undo.run(ctx) }
 
 // Capabilities implements consumer.Logs.
 func (*Exporter) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
@@ -174,13 +176,20 @@ func (e *Exporter) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 			}
 		}
 	}
-	if err := e.outbox.Put(ctx, deliveries); err != nil {
+	if err := e.put(ctx, deliveries); err != nil {
 		return fmt.Errorf("%s: %w", e.settings.ID, err)
 	}
 	for _, d := range deliveries {
 		d.Take()
 	}
 	return nil
+}
+
+func (e *Exporter) put(ctx context.Context, deliveries []match.Delivery) error {
+	if e.cluster != nil {
+		return e.cluster.Post(ctx, e.settings.ID, deliveries)
+	}
+	return e.outbox.Put(ctx, deliveries)
 }
 
 // identify gives a uid to a record that is no match. One that its sender chose is hashed, and kept as a

@@ -18,7 +18,7 @@ type driven Evaluator
 func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
 	e.life++
-	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at, 0))
+	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at, e.partition))
 	e.began(true)
 	if e.successor != nil { // the clock went back, and might never reach the handover
 		e.handOver()
@@ -49,7 +49,10 @@ func (d *driven) Run(events []byte) { d.RunLate(events, time.Time{}) }
 func (d *driven) RunLate(events []byte, own time.Time) {
 	e, r := (*Evaluator)(d), wire.NewReader(events)
 	for e.trace = readTrace(r); len(r.Rest()) > 0; {
-		if schema, values := e.rules.readEvent(r, e.edition); schema != nil {
+		if schema, values, secondary := e.rules.readEvent(r, e.edition); schema != nil {
+			if e.clustered {
+				e.engine.SetSecondary(secondary)
+			}
 			e.send(schema, values, own)
 		}
 	}

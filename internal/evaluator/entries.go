@@ -7,6 +7,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/journal"
+	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/retries"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
@@ -70,11 +71,11 @@ func (e *Evaluator) decodeEntry(kind entryKind, r *wire.Reader) (apply func(), e
 		hash := r.Fixed()
 		return func() { e.history.Answered(hash) }, nil
 	case ownBatchEntry:
-		events := decodeMatches(r)
+		events := match.DecodeAll(r)
 		wall, err := e.decodeIntake(r)
 		return func() { e.admitOwn(wall, events) }, err
 	case takenEntry:
-		upTo, untaken := r.Uint(), decodeMatches(r)
+		upTo, untaken := r.Uint(), match.DecodeAll(r)
 		return func() { e.Taken(upTo, untaken) }, nil
 	case retryEntry:
 		return e.RetryKept, nil

@@ -47,6 +47,9 @@ type Evaluator struct {
 	origin   string
 	life     uint64 // counts the engines that this origin has had, each of which numbers matches from 0
 
+	clustered bool // it runs one partition, which takes parcels
+	partition int
+
 	rules     *Rules
 	successor *Rules    // takes over once the clock passes handover
 	handover  time.Time // the last record that was bound without the successor
@@ -65,9 +68,12 @@ type Evaluator struct {
 
 // New returns an evaluator with no state, under a new random id.
 func New(settings Settings, rules *Rules, wall time.Time) *Evaluator {
-	e := &Evaluator{settings: settings, origin: rand.Text(), rules: rules}
-	e.stage = ordering.New(settings.Time, wall, (*driven)(e))
-	e.adopt(detector.NewEngine(rules.Program, detector.DefaultSettings(), e.stage.Clock(), 0))
+	return (&Evaluator{settings: settings, origin: rand.Text(), rules: rules}).begin(wall)
+}
+
+func (e *Evaluator) begin(wall time.Time) *Evaluator {
+	e.stage = ordering.New(e.settings.Time, wall, (*driven)(e))
+	e.adopt(detector.NewEngine(e.rules.Program, detector.DefaultSettings(), e.stage.Clock(), e.partition))
 	return e
 }
 
@@ -134,7 +140,7 @@ func (e *Evaluator) handOver() {
 	if err != nil {
 		e.report(match.FailureEvent, "", "reload", "the rules' state could not be carried over, so they all start empty: "+err.Error())
 		e.life++
-		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector, 0))
+		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector, e.partition))
 	}
 	e.rules, e.successor = e.successor, nil
 	e.edition++

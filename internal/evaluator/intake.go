@@ -1,8 +1,6 @@
 package evaluator
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -16,8 +14,9 @@ import (
 
 // intake is the batch being admitted: what the rules need of it, and no more.
 type intake struct {
-	batch ordering.Batch
-	uids  []uint64
+	batch  ordering.Batch
+	uids   []uint64
+	parcel ordering.Batch // as it came, in a cluster
 
 	// Retried counts the records that were skipped because they had been seen.
 	Retried uint64
@@ -55,20 +54,10 @@ func (e *Evaluator) Answer(batch retries.Fingerprint, success bool) {
 
 // AdmitOwn gives the rules events from Reflex's other components, and passes them on with the matches.
 func (e *Evaluator) AdmitOwn(wall time.Time, survey *Survey) {
-	for i := range survey.records {
-		survey.records[i].kind = ordering.Unstamped // they say nothing of senders' clocks
-	}
-	var events []*match.Match
-	for resource, record := range match.Records(survey.logs) {
-		event := match.FromRecord(resource, record)
-		if event.Own = true; event.Time.UnixNano() == 0 {
-			event.Time = wall.UTC()
-		}
-		events = append(events, event)
-	}
+	events := survey.ownEvents(wall)
 	e.bind(wall, survey)
 	e.journal(ownBatchEntry, func(w *wire.Writer) {
-		encodeMatches(w, events, func() {})
+		match.EncodeAll(w, events, func() {})
 		e.encodeIntake(w, wall)
 	})
 	e.admitOwn(wall, events)
@@ -88,75 +77,42 @@ func (e *Evaluator) admit(wall time.Time) {
 
 // bind fills the intake, and notes the records' uids as seen.
 func (e *Evaluator) bind(wall time.Time, survey *Survey) {
-	batch, found, uptime := &e.batch, survey.records, e.stage.Uptime()
+	batch, uptime := &e.batch, e.stage.Uptime()
 	batch.Reset()
 	e.uids = e.uids[:0]
-	old := wall.Add(-e.settings.Time.MaxDelay).UnixNano()
 	forRunning := func(schema *epl.Schema, values []epl.Value) {
-		batch.Data = e.rules.appendEvent(batch.Data, e.edition, schema, values)
+		batch.Data = e.rules.appendEvent(batch.Data, e.edition, false, schema, values)
 	}
 	forSuccessor := func(schema *epl.Schema, values []epl.Value) {
-		batch.Data = e.successor.appendEvent(batch.Data, e.edition+1, schema, values)
+		batch.Data = e.successor.appendEvent(batch.Data, e.edition+1, false, schema, values)
 	}
-	for _, resource := range survey.logs.ResourceLogs().All() {
-		if e.rules.Binder.SetResource(resource.Resource()); e.successor != nil {
-			e.successor.Binder.SetResource(resource.Resource())
+	survey.each(wall.Add(-e.settings.Time.MaxDelay), e.boundRules(), func(run *ordering.Run, record plog.LogRecord, found *surveyed) {
+		if found.uid != 0 && e.history.UIDs.Has(uint64(found.uid)) {
+			e.Retried++
+			return
 		}
-		for _, scope := range resource.ScopeLogs().All() {
-			source, records := sourceOf(resource, scope), scope.LogRecords()
-			var run *ordering.Run
-			var file retries.Hash
-			for i, record := range found[:records.Len()] {
-				if record.uid != 0 && e.history.UIDs.Has(uint64(record.uid)) {
-					e.Retried++
-					continue
-				}
-				if run == nil || record.kind != run.Stamp || record.file != file {
-					file = record.file
-					batch.Runs = append(batch.Runs, ordering.Run{Source: uint64(source.Word(uint64(file))), Stamp: record.kind})
-					if run = &batch.Runs[len(batch.Runs)-1]; record.kind != ordering.Unstamped && record.stamp < old {
-						run.Name = describeSource(resource, scope, records.At(i))
-					}
-				}
-				before := len(batch.Data)
-				batch.Data = appendTrace(batch.Data, records.At(i))
-				start := len(batch.Data)
-				if e.rules.Binder.BindLog(records.At(i), forRunning); e.successor != nil {
-					e.successor.Binder.BindLog(records.At(i), forSuccessor)
-				}
-				if len(batch.Data) == start { // no rule reads it
-					batch.Data = batch.Data[:before]
-				} else if record.uid != 0 {
-					e.history.UIDs.Add(uptime, uint64(record.uid))
-					e.uids = append(e.uids, uint64(record.uid))
-				}
-				run.Count++
-				batch.Records = append(batch.Records, ordering.Record{Stamp: record.stamp, End: uint32(len(batch.Data))})
-			}
-			found = found[records.Len():]
+		before := len(batch.Data)
+		batch.Data = appendTrace(batch.Data, record)
+		start := len(batch.Data)
+		if e.rules.Binder.BindLog(record, forRunning); e.successor != nil {
+			e.successor.Binder.BindLog(record, forSuccessor)
 		}
-	}
+		if len(batch.Data) == start { // no rule reads it
+			batch.Data = batch.Data[:before]
+		} else if found.uid != 0 {
+			e.history.UIDs.Add(uptime, uint64(found.uid))
+			e.uids = append(e.uids, uint64(found.uid))
+		}
+		batch.Add(run, found.stamp)
+	})
 }
 
-// describeSource names a source by the attributes that people know it by.
-func describeSource(resource plog.ResourceLogs, scope plog.ScopeLogs, record plog.LogRecord) string {
-	var parts []string
-	for _, key := range [...]string{"host.name", "service.name", "service.instance.id", filePathKey, fileNameKey} {
-		value, found := resource.Resource().Attributes().Get(key)
-		if !found {
-			value, found = record.Attributes().Get(key)
-		}
-		if found {
-			parts = append(parts, fmt.Sprintf("%s=%.100q", key, value.AsString()))
-		}
+// boundRules returns the rules that records are bound for, the running ones first.
+func (e *Evaluator) boundRules() []*Rules {
+	if e.successor != nil {
+		return []*Rules{e.rules, e.successor}
 	}
-	if name := scope.Scope().Name(); name != "" {
-		parts = append(parts, fmt.Sprintf("scope=%.100q", name))
-	}
-	if parts == nil {
-		return "an unnamed source"
-	}
-	return strings.Join(parts, " ")
+	return []*Rules{e.rules}
 }
 
 // editions identifies the rules that a batch is bound for.

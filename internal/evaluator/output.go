@@ -74,12 +74,11 @@ func (e *Evaluator) enqueue(m *match.Match) {
 
 // uid ends in the serial itself, so that a rule's uids ascend, which a database's index takes much faster.
 func (e *Evaluator) uid(version string, epoch, serial uint64) string {
-	const partition = 0 // one evaluator runs all of a state
 	w := &e.scratch
 	*w = (*w)[:0]
 	w.Text(e.origin)
 	w.Text(version)
-	for _, n := range [...]uint64{e.life, epoch, partition, serial >> 48} {
+	for _, n := range [...]uint64{e.life, epoch, uint64(e.partition), serial >> 48} {
 		w.Uint(n)
 	}
 	uid := xxh3.Hash128(*w)
@@ -98,7 +97,9 @@ func (e *Evaluator) wallTime(t time.Time) time.Time { return t.Add(-e.stage.Ahea
 func (e *Evaluator) report(eventType, rule, kind, message string) {
 	event := match.OwnEvent(eventType, e.wallTime(e.engine.Now()), rule, kind, message)
 	e.enqueue(event)
-	e.ownEvents = append(e.ownEvents, event)
+	if !e.clustered { // else its owner sends it to the partitions that read it
+		e.ownEvents = append(e.ownEvents, event)
+	}
 	if e.Hooks.OwnEvent != nil {
 		e.Hooks.OwnEvent(event)
 	}
@@ -129,25 +130,24 @@ func (e *Evaluator) Backlog() (pending, kept int) { return len(e.pending.matches
 
 // Pending returns the oldest matches not yet taken, up to a count and about a size. They must not be changed.
 func (e *Evaluator) Pending(count int, bytes int64) []*match.Match {
-	return e.pending.first(count, bytes)
+	return slices.Clone(match.First(e.pending.matches, count, bytes))
 }
 
 // Kept returns the matches with actions that no exporter took. They must not be changed.
 func (e *Evaluator) Kept() []*match.Match { return slices.Clone(e.kept.matches) }
 
-func (q *matchQueue) first(count int, bytes int64) []*match.Match {
-	n := 0
-	for ; n < min(count, len(q.matches)) && bytes > 0; n++ {
-		bytes -= q.matches[n].Size()
-	}
-	return slices.Clone(q.matches[:n])
+// Drain takes all the matches that are not yet taken. It is not journaled: it is for an owner that calls it after every change.
+func (e *Evaluator) Drain() []*match.Match {
+	matches := e.pending.matches
+	e.pending = matchQueue{}
+	return matches
 }
 
 // Taken notes that the pipeline took the matches up to a sequence number, but for the actions in untaken.
 func (e *Evaluator) Taken(upTo uint64, untaken []*match.Match) {
 	e.journal(takenEntry, func(w *wire.Writer) {
 		w.Uint(upTo)
-		encodeMatches(w, untaken, func() {})
+		match.EncodeAll(w, untaken, func() {})
 	})
 	for len(e.pending.matches) > 0 && e.pending.matches[0].Sequence <= upTo {
 		e.pending.pop()
@@ -185,23 +185,4 @@ func (e *Evaluator) ReportCongestion() {
 	e.Report(match.LimitEvent, busiest, "undelivered_matches", fmt.Sprintf(
 		"the pipeline is not taking matches as fast as they come, so senders must wait; %d of the %d undelivered are this rule's",
 		counts[busiest], len(e.pending.matches)))
-}
-
-func encodeMatches(w *wire.Writer, matches []*match.Match, spill func()) {
-	w.Len(len(matches))
-	for _, m := range matches {
-		m.Encode(w)
-		spill()
-	}
-}
-
-func decodeMatches(r *wire.Reader) []*match.Match {
-	var matches []*match.Match
-	for range r.Len() {
-		if m := match.Decode(r); r.Err() == nil {
-			m.Detach()
-			matches = append(matches, m)
-		}
-	}
-	return matches
 }

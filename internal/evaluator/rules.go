@@ -3,8 +3,9 @@ package evaluator
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/binding"
@@ -24,23 +25,27 @@ type Rules struct {
 	actions          map[*epl.Rule][]match.Action
 
 	layouts  []layout
-	layoutOf []int // by Schema.Index
-}
-
-// layout is how events of one type are stored: a value for each of its names, in order.
-// Layouts are saved, so that waiting events outlast a release that compiles the same text differently.
-type layout struct {
-	typeName string
-	names    []string
-
-	schema *epl.Schema // nil if the program has no such type
-	places []int       // for each name, its place in values; the spare last one if it has none
-	values []epl.Value
+	layoutOf []int                  // by Schema.Index
+	byName   map[string]*epl.Schema // by storedTypeName
+	foreign  map[string]*layout     // those of parcels, by their encoding
+	hash     uint64
 }
 
 // Compile compiles rule files, with the schemas that components have published.
 func Compile(sources, schemas []epl.Source, zone *time.Location) (*Rules, error) {
-	program, err := rulefiles.CompileForCollector(sources, zone, 1, schemas...)
+	return compileDivided(sources, schemas, zone, 1)
+}
+
+// Divided returns the same rules, planned for a number of partitions.
+func (r *Rules) Divided(partitions int) (*Rules, error) {
+	if partitions == r.Program.Partitions() {
+		return r, nil
+	}
+	return compileDivided(r.sources, r.schemas, r.zone, partitions)
+}
+
+func compileDivided(sources, schemas []epl.Source, zone *time.Location, partitions int) (*Rules, error) {
+	program, err := rulefiles.CompileForCollector(sources, zone, partitions, schemas...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,91 +84,26 @@ func (r *Rules) actionsOf(rule *epl.Rule) []match.Action {
 	return actions
 }
 
-// storedTypeName tells the built-in Log from a rule file's own type of that name.
-func storedTypeName(schema *epl.Schema) string {
-	if schema.Builtin {
-		return "builtin " + schema.Name
-	}
-	return schema.Name
-}
-
-func storedName(p epl.Property) string {
-	return fmt.Sprintf("%q %q %q %s", p.Name, p.Map, p.Key, p.Type)
-}
-
-func (r *Rules) setLayouts(layouts []layout) {
-	schemas := map[string]*epl.Schema{}
-	for _, schema := range r.Program.Schemas() {
-		schemas[storedTypeName(schema)] = schema
-	}
-	r.layouts, r.layoutOf = layouts, slices.Repeat([]int{-1}, len(r.Program.Schemas()))
-	for i := range layouts {
-		l := &layouts[i]
-		places := map[string]int{}
-		var spare int
-		if l.schema = schemas[l.typeName]; l.schema != nil {
-			r.layoutOf[l.schema.Index], spare = i, len(l.schema.Properties)
-			for place, property := range l.schema.Properties {
-				places[storedName(property)] = place
-			}
-		}
-		l.values = make([]epl.Value, spare+1)
-		for _, name := range l.names {
-			place, found := places[name]
-			if !found {
-				place = spare
-			}
-			l.places = append(l.places, place)
-		}
-	}
-}
-
 // Same reports whether running other instead would change nothing at all.
-func (r *Rules) Same(other *Rules) bool {
-	var a, b wire.Writer
-	r.encode(&a)
-	other.encode(&b)
-	return bytes.Equal(a, b)
-}
+func (r *Rules) Same(other *Rules) bool { return bytes.Equal(r.encoded(), other.encoded()) }
 
-// appendEvent stores an event: its layout, from 1, with the edition's lowest bit, the count of its values, and those.
-func (r *Rules) appendEvent(data []byte, edition uint64, schema *epl.Schema, values []epl.Value) []byte {
-	index := r.layoutOf[schema.Index]
-	if index < 0 {
-		return data
-	}
-	l, w := &r.layouts[index], wire.Writer(data)
-	w.Uint(uint64(index+1)<<1 | edition&1)
-	w.Len(len(l.places))
-	for _, place := range l.places {
-		if place < len(values) {
-			w.Value(values[place])
-		} else {
-			w.Value(epl.Value{})
-		}
-	}
+func (r *Rules) encoded() []byte {
+	var w wire.Writer
+	r.encode(&w)
 	return w
 }
 
-// readEvent reads what appendEvent wrote. The schema is nil if the event is for another edition.
-func (r *Rules) readEvent(in *wire.Reader, edition uint64) (*epl.Schema, []epl.Value) {
-	tag, count := in.Uint(), in.Len()
-	index := tag>>1 - 1
-	if tag&1 != edition&1 || index >= uint64(len(r.layouts)) || count != len(r.layouts[index].places) {
-		for range count {
-			in.Value()
-		}
-		return nil, nil
+// digest is the same for rules that are the Same.
+func (r *Rules) digest() uint64 {
+	if r.hash == 0 {
+		r.hash = xxh3.Hash(r.encoded())
 	}
-	l := &r.layouts[index]
-	for _, place := range l.places {
-		l.values[place] = in.Value()
-	}
-	return l.schema, l.values[:len(l.values)-1]
+	return r.hash
 }
 
 func (r *Rules) encode(w *wire.Writer) {
 	w.Text(r.zone.String())
+	w.Uint(uint64(r.Program.Partitions()))
 	for _, sources := range [][]epl.Source{r.sources, r.schemas} {
 		w.Len(len(sources))
 		for _, source := range sources {
@@ -173,16 +113,12 @@ func (r *Rules) encode(w *wire.Writer) {
 	}
 	w.Len(len(r.layouts))
 	for _, l := range r.layouts {
-		w.Text(l.typeName)
-		w.Len(len(l.names))
-		for _, name := range l.names {
-			w.Text(name)
-		}
+		l.encode(w)
 	}
 }
 
 func decodeRules(r *wire.Reader) (*Rules, error) {
-	zoneName := r.Text()
+	zoneName, partitions := r.Text(), int(r.Uint())
 	var texts [2][]epl.Source
 	for i := range texts {
 		for range r.Len() {
@@ -191,10 +127,7 @@ func decodeRules(r *wire.Reader) (*Rules, error) {
 	}
 	layouts := make([]layout, r.Len())
 	for i := range layouts {
-		layouts[i].typeName = r.Text()
-		for range r.Len() {
-			layouts[i].names = append(layouts[i].names, r.Text())
-		}
+		layouts[i] = decodeLayout(r)
 	}
 	if r.Err() != nil {
 		return nil, r.Err()
@@ -203,7 +136,7 @@ func decodeRules(r *wire.Reader) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := Compile(texts[0], texts[1], zone)
+	rules, err := compileDivided(texts[0], texts[1], zone, partitions)
 	if err != nil {
 		return nil, fmt.Errorf("its rules no longer compile: %w", err)
 	}

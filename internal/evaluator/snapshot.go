@@ -38,9 +38,10 @@ func (e *Evaluator) Snapshot() *Snapshot {
 	w.Uint(snapshotVersion)
 	e.settings.encode(&w)
 	w.Text(e.origin)
-	for _, n := range []uint64{e.life, e.edition, e.sequence} {
+	for _, n := range []uint64{e.life, e.edition, e.sequence, uint64(e.partition)} {
 		w.Uint(n)
 	}
+	w.Bool(e.clustered)
 	w.Len(len(e.reported))
 	for key, last := range e.reported {
 		w.Text(key)
@@ -75,8 +76,8 @@ func (s *Snapshot) WriteTo(out io.Writer) (written int64, err error) {
 	}
 	s.stage.Encode(&w, spill)
 	s.history.Encode(&w, spill)
-	encodeMatches(&w, s.pending, spill)
-	encodeMatches(&w, s.kept, spill)
+	match.EncodeAll(&w, s.pending, spill)
+	match.EncodeAll(&w, s.kept, spill)
 	w.Bytes(s.detector)
 	if flush(); err != nil {
 		return written, err
@@ -92,7 +93,7 @@ func (e *Evaluator) Restore(snapshot []byte) (err error) {
 		return fmt.Errorf("%w (snapshot format %d, not %d)", journal.ErrNewerFormat, version, snapshotVersion)
 	}
 	*e = Evaluator{settings: decodeSettings(r), origin: r.Text(), life: r.Uint(), edition: r.Uint()}
-	e.sequence, e.reported = r.Uint(), map[string]int64{}
+	e.sequence, e.partition, e.clustered, e.reported = r.Uint(), int(r.Uint()), r.Bool(), map[string]int64{}
 	for range r.Len() {
 		key := r.Text()
 		e.reported[key] = r.Int()
@@ -108,7 +109,7 @@ func (e *Evaluator) Restore(snapshot []byte) (err error) {
 	}
 	e.stage, e.history = ordering.Restore(r, (*driven)(e)), retries.Restore(r)
 	for _, queue := range []*matchQueue{&e.pending, &e.kept} {
-		for _, m := range decodeMatches(r) {
+		for _, m := range match.DecodeAll(r) {
 			queue.push(m)
 		}
 	}
@@ -130,7 +131,7 @@ func (e *Evaluator) restoreEngine(stored []byte, peers *detector.Detector) error
 	} else if err != nil {
 		return err
 	}
-	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers, 0)
+	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers, e.partition)
 	if err != nil {
 		return err
 	}

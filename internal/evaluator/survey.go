@@ -2,7 +2,9 @@ package evaluator
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -90,4 +92,66 @@ func (s *Survey) takeRecord(record plog.LogRecord) retries.Hash {
 	}
 	s.records = append(s.records, found)
 	return h
+}
+
+// each visits the records in order, each with its run, once the rules' binders have its resource.
+// A run is named only if it begins before old.
+func (s *Survey) each(old time.Time, rules []*Rules, visit func(*ordering.Run, plog.LogRecord, *surveyed)) {
+	rest := s.records
+	var run ordering.Run
+	for _, resource := range s.logs.ResourceLogs().All() {
+		for _, r := range rules {
+			r.Binder.SetResource(resource.Resource())
+		}
+		for _, scope := range resource.ScopeLogs().All() {
+			source, records := sourceOf(resource, scope), scope.LogRecords()
+			for i := range records.Len() {
+				found := &rest[i]
+				if i == 0 || found.kind != run.Stamp || found.file != rest[i-1].file {
+					run = ordering.Run{Source: uint64(source.Word(uint64(found.file))), Stamp: found.kind}
+					if found.kind != ordering.Unstamped && found.stamp < old.UnixNano() {
+						run.Name = describeSource(resource, scope, records.At(i))
+					}
+				}
+				visit(&run, records.At(i), found)
+			}
+			rest = rest[records.Len():]
+		}
+	}
+}
+
+// ownEvents takes the records as events of Reflex's own, whose stamps say nothing of senders' clocks.
+func (s *Survey) ownEvents(wall time.Time) (events []*match.Match) {
+	for i := range s.records {
+		s.records[i].kind = ordering.Unstamped
+	}
+	for resource, record := range match.Records(s.logs) {
+		event := match.FromRecord(resource, record)
+		if event.Own = true; event.Time.UnixNano() == 0 {
+			event.Time = wall.UTC()
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// describeSource names a source by the attributes that people know it by.
+func describeSource(resource plog.ResourceLogs, scope plog.ScopeLogs, record plog.LogRecord) string {
+	var parts []string
+	for _, key := range [...]string{"host.name", "service.name", "service.instance.id", filePathKey, fileNameKey} {
+		value, found := resource.Resource().Attributes().Get(key)
+		if !found {
+			value, found = record.Attributes().Get(key)
+		}
+		if found {
+			parts = append(parts, fmt.Sprintf("%s=%.100q", key, value.AsString()))
+		}
+	}
+	if name := scope.Scope().Name(); name != "" {
+		parts = append(parts, fmt.Sprintf("scope=%.100q", name))
+	}
+	if parts == nil {
+		return "an unnamed source"
+	}
+	return strings.Join(parts, " ")
 }

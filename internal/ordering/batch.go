@@ -38,8 +38,18 @@ type Record struct {
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.Runs, b.Records, b.Data = b.Runs[:0], b.Records[:0], b.Data[:0] }
 
-// runs yields each run with its records.
-func (b *Batch) runs(yield func(*Run, []Record) bool) {
+// Add appends a record of a run, whose events are what has been added to Data since the record before.
+func (b *Batch) Add(run *Run, stamp int64) {
+	last := len(b.Runs) - 1
+	if last < 0 || b.Runs[last].Source != run.Source || b.Runs[last].Stamp != run.Stamp {
+		b.Runs, last = append(b.Runs, Run{Source: run.Source, Name: run.Name, Stamp: run.Stamp}), last+1
+	}
+	b.Runs[last].Count++
+	b.Records = append(b.Records, Record{Stamp: stamp, End: uint32(len(b.Data))})
+}
+
+// All yields each run with its records.
+func (b *Batch) All(yield func(*Run, []Record) bool) {
 	rest := b.Records
 	for i := range b.Runs {
 		run := &b.Runs[i]
@@ -54,7 +64,7 @@ func (b *Batch) runs(yield func(*Run, []Record) bool) {
 func (b *Batch) Encode(w *wire.Writer) {
 	w.Len(len(b.Runs))
 	var previous Record
-	for run, records := range b.runs {
+	for run, records := range b.All {
 		w.Fixed(run.Source)
 		w.Text(run.Name)
 		w.Uint(uint64(run.Stamp))

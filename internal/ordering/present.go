@@ -72,7 +72,7 @@ func (s *Stage) followStamps(batch *Batch) int64 {
 		trusted = Stamped
 	}
 	arrival, newest, recent := s.now, s.newest, s.recent()
-	for run, records := range batch.runs {
+	for run, records := range batch.All {
 		for _, record := range records {
 			switch age := s.wall - record.Stamp; {
 			case run.Stamp != trusted || age < -recent:

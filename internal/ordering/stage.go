@@ -118,6 +118,9 @@ func (s *Stage) Uptime() time.Duration { return time.Duration(s.uptime) }
 // Ahead returns how far now is ahead of wall time, after the machine's clock was set back.
 func (s *Stage) Ahead() time.Duration { return time.Duration(s.ahead) }
 
+// Replaying reports whether now follows old stamps rather than wall time.
+func (s *Stage) Replaying() bool { return s.mode == replaying }
+
 // Waiting returns how many records are waiting, and their size.
 func (s *Stage) Waiting() (records int, bytes int64) { return s.queue.records, s.queue.bytes }
 
@@ -136,7 +139,7 @@ func (s *Stage) Admit(wall time.Time, batch *Batch) {
 	var start uint32
 	var greatestLag int64
 	sorted, previous := true, int64(math.MinInt64)
-	for run, records := range batch.runs {
+	for run, records := range batch.All {
 		shift := s.ahead + s.correctSkew(run, records, now)
 		for _, record := range records {
 			at := now

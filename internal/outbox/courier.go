@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/otelcol-reflex/reflex/internal/journal"
 )
 
 const (
@@ -61,6 +63,9 @@ func (c *courier) run(ctx context.Context) {
 
 // attempt sends once, and deals with the outcome. Like idle and pause, it returns false to stop.
 func (c *courier) attempt(ctx context.Context, entries []entry) bool {
+	if journal.AwaitLease(ctx, c.settings.Storage) != nil {
+		return false
+	}
 	n, err := c.settings.Sender.Send(ctx, deliveriesOf(entries))
 	refused := IsRefusal(err)
 	switch {
@@ -166,6 +171,9 @@ func (c *courier) settle(ctx context.Context) {
 }
 
 func (c *courier) maintain(ctx context.Context) {
+	if journal.AwaitLease(ctx, c.settings.Storage) != nil {
+		return
+	}
 	if err := c.settings.Sender.(Maintainer).Maintain(ctx); err != nil && ctx.Err() == nil {
 		c.settings.Report(ChoreFailed, err.Error())
 	}

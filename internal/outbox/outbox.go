@@ -100,6 +100,13 @@ func (o *Outbox) put(ctx context.Context, deliveries []match.Delivery, onlyNew b
 	return o.queue.commit(ctx)
 }
 
+// Crowded reports whether so much waits that a caller which can keep the rest should do so.
+func (o *Outbox) Crowded() bool {
+	count, bytes, _ := o.queue.size()
+	limits := o.settings.Limits
+	return count > limits.MaxWaiting/2 || bytes > min(limits.MaxWaitingMiB*mebibyte/2, frontBytes)
+}
+
 // Close goes on delivering until nothing waits, the target fails or ctx ends. Call it once.
 func (o *Outbox) Close(ctx context.Context) {
 	close(o.stopping)

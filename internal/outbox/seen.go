@@ -9,10 +9,11 @@ import (
 
 const (
 	// generationSize is the least number of recent deliveries that are remembered one by one.
-	generationSize = 1 << 15
-	// maxOrigins is far above the processors of one collector. Old ones pile up only when a
-	// processor that keeps no state restarts, and those never come back.
-	maxOrigins = 256
+	// Origins share it, but each has enough for one call of a processor.
+	generationSize, leastGeneration = 1 << 15, 1 << 13
+	// maxOrigins is above the processors of one collector, and the partitions of a cluster. Old ones
+	// pile up only when a processor that keeps no state restarts, and those never come back.
+	maxOrigins = 2048
 )
 
 // seen knows which deliveries were taken before. An origin offers its matches in order, so one number
@@ -47,9 +48,9 @@ func (s *seen) add(d match.Delivery) bool {
 			return false
 		}
 	}
-	if len(o.recent) >= generationSize {
+	if len(o.recent) >= max(generationSize/len(s.origins), leastGeneration) {
 		o.floor, o.olderTop = max(o.floor, o.olderTop), o.top
-		o.older, o.recent = o.recent, make(map[identity]struct{}, generationSize)
+		o.older, o.recent = o.recent, make(map[identity]struct{}, len(o.recent))
 	}
 	o.recent[id] = struct{}{}
 	o.top = max(o.top, d.Sequence)

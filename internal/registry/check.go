@@ -29,7 +29,7 @@ func (t Targets) Check(rules []*epl.Rule) epl.Diagnostics {
 				continue
 			}
 			unknown := action.Errorf("the matches reach no action exporter called %q", action.To)
-			unknown.Hint = choices("the action exporters are", names, "add one (sql, webhook, log, operation) to the pipeline that has the cep processor")
+			unknown.Hint = choices("the action exporters are", names, "add one (sql, webhook, log, operation, amqp, amqp1, mqtt) to the pipeline that has the cep processor")
 			found = append(found, unknown)
 		}
 	}

@@ -3,6 +3,7 @@ package registry
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/component"
 
@@ -61,7 +62,7 @@ func Figures() map[component.ID]func() []RuleFigures { return figures.snapshot()
 // RunningRule returns the rule of that name in the state called origin, or nil.
 func RunningRule(origin, name string) *epl.Rule {
 	for _, processor := range processors.snapshot() {
-		if processor.origin == origin {
+		if strings.HasPrefix(origin, processor.origin) {
 			return processor.rules[name]
 		}
 	}

@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"strings"
+
 	"go.opentelemetry.io/collector/component"
 
 	"github.com/otelcol-reflex/reflex/epl"
@@ -14,7 +16,7 @@ type running struct {
 
 var processors table[running]
 
-// PublishRules says which rules the processor id runs, and the Origin of their matches.
+// PublishRules says which rules the processor id runs, and what the Origin of their matches begins with.
 // The processor calls it when it starts and after each reload.
 func PublishRules(id component.ID, origin string, rules []*epl.Rule) Withdraw {
 	byName := make(map[string]*epl.Rule, len(rules))
@@ -28,7 +30,7 @@ func PublishRules(id component.ID, origin string, rules []*epl.Rule) Withdraw {
 // for the exporter. If not, an alert that the rule raised there will never be resolved.
 func StillAddresses(origin, rule, exporter string) bool {
 	for _, processor := range processors.snapshot() {
-		if found := processor.rules[rule]; found != nil && processor.origin == origin {
+		if found := processor.rules[rule]; found != nil && strings.HasPrefix(origin, processor.origin) {
 			for _, action := range found.Actions {
 				if action.To == exporter {
 					return true

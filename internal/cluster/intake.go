@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer/consumererror"
+
+	"github.com/otelcol-reflex/reflex/internal/binding"
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
+	"github.com/otelcol-reflex/reflex/internal/kafka"
+	"github.com/otelcol-reflex/reflex/internal/retries"
+)
+
+// longestAppend ends before a server's usual write timeout would cut the reply off.
+const longestAppend = 15 * time.Second
+
+// intake turns this member's input into parcels.
+type intake struct {
+	mu         sync.Mutex
+	dispatcher evaluator.Dispatcher
+}
+
+// Receipt is for a batch that Kafka has.
+type Receipt struct {
+	fingerprint retries.Fingerprint
+	answers     []*kafka.Record
+}
+
+// Submit returns once Kafka has what the rules need of a batch. Unless it fails, Answer must follow.
+func (m *Member) Submit(ctx context.Context, survey *evaluator.Survey) (Receipt, error) {
+	return m.send(ctx, survey, evaluator.Input)
+}
+
+// SubmitOwn is Submit for the events of Reflex's other components, which also go on with the matches. It needs no Answer.
+func (m *Member) SubmitOwn(ctx context.Context, survey *evaluator.Survey) error {
+	_, err := m.send(ctx, survey, evaluator.Own)
+	return err
+}
+
+func (m *Member) send(ctx context.Context, survey *evaluator.Survey, kind evaluator.BatchKind) (Receipt, error) {
+	if err := m.awaitStart(ctx, func() bool { return m.seeded }); err != nil {
+		return Receipt{}, err
+	}
+	receipt, in := Receipt{fingerprint: survey.Fingerprint}, &m.intake
+	var records []*kafka.Record
+	in.mu.Lock()
+	in.dispatcher.Split(time.Now(), survey, kind, newRecord(parcelEntry), func(parcel evaluator.Parcel) {
+		log := m.log(eventsTopic, parcel.Partition)
+		records = append(records, log.Record(parcel.Data))
+		if parcel.NeedsAnswer {
+			answer := newRecord(answerEntry)
+			answer.Fixed(parcel.Hash)
+			receipt.answers = append(receipt.answers, log.Record(answer))
+		}
+	})
+	in.mu.Unlock()
+
+	err := m.append(ctx, records...)
+	if err != nil && kind == evaluator.Input {
+		_ = m.Answer(ctx, receipt, false) // only a success can fail
+	}
+	return receipt, err
+}
+
+// Answer notes what the sender of a batch is to be told. After a failure, the same batch is a retry.
+// If a success cannot be noted, the sender must be told of that failure, or its next such batch would be skipped.
+func (m *Member) Answer(ctx context.Context, receipt Receipt, success bool) (err error) {
+	if success {
+		err = m.append(context.WithoutCancel(ctx), receipt.answers...)
+	}
+	m.intake.mu.Lock()
+	defer m.intake.mu.Unlock()
+	m.intake.dispatcher.EndCall(receipt.fingerprint)
+	return err
+}
+
+func (m *Member) append(ctx context.Context, records ...*kafka.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestAppend)
+	defer cancel()
+	switch err := m.client.Append(ctx, records...); {
+	case errors.Is(err, kafka.ErrTooLarge):
+		return consumererror.NewPermanent(fmt.Errorf("a record cannot be shared with the cluster: %w", err))
+	case err != nil:
+		return fmt.Errorf("the cluster's Kafka is not taking records: %w", err)
+	}
+	return nil
+}
+
+// Report adds one of Reflex's own events to the matches.
+func (m *Member) Report(ctx context.Context, eventType, kind, message string) error {
+	if err := m.awaitStart(ctx, func() bool { return m.seeded }); err != nil {
+		return err
+	}
+	return m.append(ctx, m.log(eventsTopic, 0).Record(report(eventType, kind, message)))
+}
+
+func report(eventType, kind, message string) []byte {
+	entry := newRecord(reportEntry)
+	for _, text := range []string{eventType, "", kind, message} {
+		entry.Text(text)
+	}
+	return entry
+}
+
+// WithBinder lends read the binder of the latest rules, for what it has found in this member's input.
+func (m *Member) WithBinder(read func(*binding.Binder)) {
+	m.intake.mu.Lock()
+	defer m.intake.mu.Unlock()
+	if rules := m.intake.dispatcher.Rules(); rules != nil {
+		read(rules.Binder)
+	}
+}
