@@ -60,6 +60,7 @@ type Machine struct {
 	pending  []pending
 	inEvent  bool
 	piles    []pile
+	timed    []timed
 	overlaps *overlaps // nil unless an annotation asks
 }
 

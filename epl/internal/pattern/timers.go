@@ -35,6 +35,7 @@ func (m *Machine) newTimer(n *ir.Node, at site) node {
 		}
 	}
 	t.kind = declare("pattern", fs.onTimer(t.fire))
+	m.timed = append(m.timed, timed{n, at, t.kind})
 	return t
 }
 
@@ -134,6 +135,7 @@ func (m *Machine) newGuard(n *ir.Node, at site) node {
 	g := &guard{uplink: at.uplink, machine: m, frames: fs, active: fs.Byte("guard"), while: m.builder.Test(n.While)}
 	if g.after = fs.builder.After(n.Span); g.after != nil {
 		g.timer, g.deadline = fs.NewTimer("guard", fs.onTimer(g.expire)), fs.Int("deadline")
+		m.timed = append(m.timed, timed{n, at, g.timer})
 	}
 	if g.limit = fs.builder.Value(n.Max); g.limit != nil {
 		g.left = fs.Int("matches left")

@@ -25,6 +25,7 @@ type Matcher struct {
 	rowNumbers state.Int
 	partitions *state.Scope
 	index      *state.Index
+	keys       []*state.Field
 	key        eval.Tuple
 	ages       state.Links
 	oldest     state.Ref
@@ -73,11 +74,11 @@ func New(spec *ir.Recognize, scope *state.Scope, b *eval.Builder, onMatches func
 	m.run.Rows = m.runs
 	b = b.With(spec.Current, &m.row).With(spec.Source, &m.run)
 
-	keys := make([]*state.Field, len(spec.PartitionBy))
+	m.keys = make([]*state.Field, len(spec.PartitionBy))
 	for i, key := range spec.PartitionBy {
-		keys[i] = m.partitions.Field("key", key.Type)
+		m.keys[i] = m.partitions.Field("key", key.Type)
 	}
-	m.key, m.index, m.ages = b.Tuple(spec.PartitionBy), m.partitions.NewIndex("key", m.partitions.Owner, keys...), m.partitions.Links("age")
+	m.key, m.index, m.ages = b.Tuple(spec.PartitionBy), m.partitions.NewIndex("key", m.partitions.Owner, m.keys...), m.partitions.Links("age")
 	m.history = eval.NewExtras(spec.Current, m.partitions, b)
 	m.row.Extras, m.forgetful = m.history.Values, forgetful(spec)
 	m.links, m.active, m.position, m.first = m.runs.Links("age"), m.partitions.Ref("runs"), m.runs.Count("position"), m.runs.Int("first row")

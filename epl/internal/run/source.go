@@ -92,7 +92,7 @@ func (s *statement) buildPattern(spec *ir.Pattern, scope *state.Scope, b *eval.B
 			in.waiting = listener.Waiting()
 		}
 	}
-	r.fire = append(r.fire, machine.Fire)
+	r.fire, s.shelved = append(r.fire, machine.Fire), append(s.shelved, machine)
 	return machine
 }
 
@@ -105,6 +105,7 @@ func (s *statement) buildRecognize(spec *ir.Recognize, r *reader, arrive func([]
 			afterMatches()
 		}
 	})
+	s.shelved = append(s.shelved, matcher)
 	s.add(operator{bytes: matcher.Bytes, shed: matcher.Shed, close: func(string) {
 		for matcher.Shed() { // until none is left
 		}

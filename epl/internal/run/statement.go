@@ -19,6 +19,7 @@ type statement struct {
 	builder    *eval.Builder
 	operators  []operator
 	results    []*result.Result
+	shelved    []shelved
 	subqueries map[*ir.Subquery]*subquery
 	built      bool
 	loading    bool  // it is taking in rows that were there before it, and gives nothing for them
