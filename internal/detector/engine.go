@@ -72,6 +72,8 @@ type Engine struct {
 	Detector *Detector
 	// OnRefusal, if set, is told of each beat whose source cannot be watched.
 	OnRefusal func(message string)
+	// OnEvent, if set, sees each of the detector's events just before the rules do.
+	OnEvent func(schema *epl.Schema, values []epl.Value)
 
 	program   *epl.Program
 	failure   error
@@ -203,6 +205,9 @@ func (e *Engine) send(event Event) {
 		values[i], _ = property.Type.Convert(event.property(property.Name))
 	}
 	e.Engine.SetSecondary(false)
+	if e.OnEvent != nil {
+		e.OnEvent(schema, values)
+	}
 	e.failure = cmp.Or(e.SendValues(schema, values), e.failure)
 	e.Engine.SetSecondary(e.secondary)
 }

@@ -79,6 +79,7 @@ func (e *Evaluator) begin(wall time.Time) *Evaluator {
 
 func (e *Evaluator) adopt(engine *detector.Engine) {
 	e.engine, engine.OnRefusal = engine, e.onRefusedSource
+	engine.OnEvent = func(schema *epl.Schema, values []epl.Value) { e.ran(schema, values, time.Time{}) }
 	engine.SetStateLimit(e.settings.MaxRuleBytes)
 	engine.Listen(e.onMatch)
 	engine.OnNotice(e.onRuleNotice)

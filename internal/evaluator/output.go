@@ -44,16 +44,10 @@ func (q *matchQueue) pop() *match.Match {
 }
 
 func (e *Evaluator) onMatch(row *epl.Match) {
-	rule := row.Rule
-	m := &match.Match{
-		Name: rule.Name, UID: e.uid(rule.Version, row.Epoch, row.Serial), Time: e.wallTime(row.Time),
-		Severity: rule.Severity, Message: row.Message(), Removed: row.Removed, State: row.State, Reason: row.Reason, Trace: e.trace,
-		Actions: e.rules.actionsOf(rule), Columns: make([]match.Column, len(rule.Columns)),
-	}
+	rule, m := row.Rule, match.FromRow(row)
+	m.UID, m.Time = e.uid(rule.Version, row.Epoch, row.Serial), e.wallTime(row.Time)
+	m.Actions, m.Trace = e.rules.actionsOf(rule), e.trace
 	m.Refilling = len(m.Actions) > 0 && row.Reason == "" && e.engine.Refilling(rule)
-	for i, column := range rule.Columns {
-		m.Columns[i] = match.Column{Name: column.Name, Type: column.Type.Kind, Value: row.Values[i].Clone()}
-	}
 	if row.State != "" {
 		e.scratch = epl.AppendValue(e.scratch[:0], epl.List(row.Group...))
 		m.Group = inHex(xxh3.Hash128(e.scratch))

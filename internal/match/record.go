@@ -56,7 +56,7 @@ func (m *Match) CopyTo(record plog.LogRecord) {
 	attributes.EnsureCapacity(len(m.Columns) + 2)
 	for _, column := range m.Columns {
 		if !Reserved(column.Name) {
-			setValue(attributes.PutEmpty(column.Name), column.Value)
+			SetValue(attributes.PutEmpty(column.Name), column.Value)
 		}
 	}
 	if !m.Own {
@@ -131,7 +131,8 @@ func uidOf(record plog.LogRecord) string {
 // validText keeps one stray byte in a log line from making a backend refuse a whole batch of matches.
 func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-func setValue(to pcommon.Value, v epl.Value) {
+// SetValue writes v into a value of a record.
+func SetValue(to pcommon.Value, v epl.Value) {
 	items := v.Items()
 	switch v.Kind() {
 	case epl.KindNull:
@@ -146,12 +147,12 @@ func setValue(to pcommon.Value, v epl.Value) {
 	case epl.KindList:
 		list := to.SetEmptySlice()
 		for _, item := range items {
-			setValue(list.AppendEmpty(), item)
+			SetValue(list.AppendEmpty(), item)
 		}
 	case epl.KindMap:
 		entries := to.SetEmptyMap()
 		for i := 0; i+1 < len(items); i += 2 {
-			setValue(entries.PutEmpty(validText(items[i].String())), items[i+1])
+			SetValue(entries.PutEmpty(validText(items[i].String())), items[i+1])
 		}
 	}
 }

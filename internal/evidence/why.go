@@ -1,0 +1,279 @@
+package evidence
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
+	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/registry"
+	"github.com/otelcol-reflex/reflex/internal/wire"
+)
+
+// inquiry is the search for the events behind one match.
+type inquiry struct {
+	registry.Explanation
+	replay
+	tape  *tape
+	match *match.Match
+	twins int // the rule's matches just before it that look the same
+	probe epl.Probe
+	life  life
+	lanes []*lane
+
+	// Once the match has been made again: its row with the probe's columns, and what completed it.
+	row   *epl.Match
+	cause *event
+}
+
+// Why implements registry.Evidence.
+func (k *Keeper) Why(ctx context.Context, uid string) (*registry.Explanation, error) {
+	patience, end, err := k.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	for _, t := range k.followed() {
+		if q := t.find(uid); q != nil {
+			q.deadline, q.stateLimit = deadlineOf(patience), k.limits.ScratchState
+			q.Explanation = registry.Explanation{Match: rowOf(q.match), Events: []registry.Event{}, Notes: []string{}}
+			if q.prepare() {
+				q.show(q.explain(), &k.records)
+			}
+			return &q.Explanation, ctx.Err()
+		}
+	}
+	return nil, registry.ErrMatchNotKept
+}
+
+// find returns an inquiry into the match with a uid, or nil.
+func (t *tape) find(uid string) *inquiry {
+	wanted := []byte(uid)
+	for _, l := range t.copyLanes(&t.matches, func(string) bool { return uid != "" }) {
+		var instant int64
+		var earlier [][]byte // of the same instant
+		for _, entry := range l.entries() {
+			r := wire.NewReader(entry)
+			if at := r.Int(); at != instant {
+				instant, earlier = at, earlier[:0]
+			}
+			if stored := r.Rest(); !bytes.Contains(stored, wanted) {
+				earlier = append(earlier, stored)
+			} else if m := match.Decode(r); m.UID != uid {
+				earlier = append(earlier, stored)
+			} else {
+				q := &inquiry{tape: t, match: m, replay: replay{end: instant}}
+				for _, other := range earlier {
+					if alike(m, match.Decode(wire.NewReader(other))) {
+						q.twins++
+					}
+				}
+				return q
+			}
+		}
+	}
+	return nil
+}
+
+func alike(a, b *match.Match) bool {
+	return a.Removed == b.Removed && a.State == b.State &&
+		slices.EqualFunc(a.Columns, b.Columns, func(x, y match.Column) bool { return same(x.Value, y.Value) })
+}
+
+// same is true of two nulls, and of two NaNs.
+func same(a, b epl.Value) bool {
+	var x, y [32]byte
+	return bytes.Equal(epl.AppendValue(x[:0], a), epl.AppendValue(y[:0], b))
+}
+
+func (q *inquiry) note(format string, args ...any) {
+	q.Notes = append(q.Notes, fmt.Sprintf(format, args...))
+}
+
+// prepare compiles the rule's probe. It reports false, with a note, if there is nothing to look for.
+func (q *inquiry) prepare() bool {
+	var rules *evaluator.Rules
+	var lives map[string]life
+	var rule *epl.Rule
+	if q.tape.read(func(e *evaluator.Evaluator) { rules, _ = e.Rules(); lives = q.tape.currentLives() }) {
+		rule, q.life = rules.Program.Rule(q.match.Name), lives[q.match.Name]
+	}
+	if reason := q.match.Reason; reason != "" && reason != "ended" {
+		q.note("No event resolved this alert: its rule or its state was %s.", reason)
+		return false
+	} else if rule == nil || q.life.since > q.end {
+		q.note("The rule has changed since this match, so the match cannot be made again.")
+		return false
+	}
+	q.probe = rule.Probe()
+	sources := slices.Clone(rules.Sources())
+	for i := range sources {
+		if sources[i].Name == q.probe.Source.Name {
+			sources[i] = q.probe.Source
+		}
+	}
+	var err error
+	if q.program, err = rules.CompileAside(sources); err != nil {
+		q.note("The rule could not be run again: %v", err)
+		return false
+	}
+	q.program.Narrow(q.program.Rule(rule.Name))
+	q.rule, q.start = q.program.Rule(rule.Name), q.life.since
+	return true
+}
+
+// explain returns the events behind the match, and sets Complete, Wait and Notes.
+func (q *inquiry) explain() []*event {
+	schemas := inputs(q.program)
+	q.lanes = q.tape.copyLanes(&q.tape.events, func(name string) bool { return name == discounts || schemas[name] != nil })
+	var events []*event
+	events, q.pauses = readEvents(q.lanes, schemas, q.start, q.end)
+	taken := q.makeAgain(events)
+	if q.row == nil {
+		return q.giveUp(events)
+	}
+	if q.cause != nil {
+		events = events[:slices.Index(events, q.cause)+1]
+		taken = slices.DeleteFunc(taken, func(e *event) bool { return e.serial > q.cause.serial })
+	}
+	r := reduction{events: events, gives: func(events []*event) bool { return q.run(events, spectator{onRow: q.isTheRow}) }}
+	r.try(taken)
+	r.byClues(q.clues())
+	count := int(q.added(q.probe.Count).Int())
+	if r.byTail(count); len(r.events) != count || len(q.program.Rules()) > 1 || len(q.rule.Reads) > 1 { // else each is one of the group's rows
+		r.byParts(q.deadline)
+	}
+	if q.Complete = !q.deadline.passed.Load(); !q.Complete {
+		q.note("The search took too long. These events give the match, but some may have had no part in it.")
+	}
+	if q.probe.Count != "" && q.noteLosses(q.horizon(), "so more events may have counted") {
+		q.Complete = false
+	}
+	own := q.ofKey(r.events, func(key epl.ProbeKey) epl.Value { return q.added(key.Added) })
+	if q.cause == nil {
+		q.describeWait(r.events, own)
+	}
+	return own
+}
+
+// makeAgain looks for the match in a run over all the events, and returns those that passed some filter.
+func (q *inquiry) makeAgain(events []*event) (taken []*event) {
+	seen := 0
+	q.run(events, spectator{
+		onTaken: func(e *event) { taken = append(taken, e) },
+		onRow: func(row *epl.Match, cause *event) bool {
+			if q.looksLikeMatch(row) {
+				q.row, q.cause, seen = row.Clone(), cause, seen+1
+			}
+			return seen > q.twins
+		},
+	})
+	return taken
+}
+
+func (q *inquiry) looksLikeMatch(row *epl.Match) bool {
+	rest := q.match.Columns
+	for i, column := range row.Rule.Columns {
+		if slices.Contains(q.probe.Added, column.Name) {
+			continue
+		} else if len(rest) == 0 || !same(rest[0].Value, row.Values[i]) {
+			return false
+		}
+		rest = rest[1:]
+	}
+	return row.Removed == q.match.Removed && row.State == q.match.State
+}
+
+func (q *inquiry) isTheRow(row *epl.Match, cause *event) bool {
+	return cause == q.cause && row.Removed == q.row.Removed && row.State == q.row.State &&
+		slices.EqualFunc(row.Values, q.row.Values, same) && slices.EqualFunc(row.Group, q.row.Group, same)
+}
+
+// added returns one of the probe's columns, or null.
+func (q *inquiry) added(name string) epl.Value {
+	if i := slices.IndexFunc(q.rule.Columns, func(c epl.Column) bool { return c.Name == name }); i >= 0 {
+		return q.row.Values[i]
+	}
+	return epl.Value{}
+}
+
+// clues lists the values that may be the match's key, the likeliest first.
+func (q *inquiry) clues() (clues []epl.Value) {
+	for _, key := range q.probe.Keys {
+		clues = append(clues, q.added(key.Added))
+	}
+	others := slices.Clone(q.row.Values)
+	if q.cause != nil {
+		others = append(others, q.cause.values()...)
+	}
+	for _, kind := range []epl.Kind{epl.KindString, epl.KindInt} {
+		for _, v := range others {
+			if v.Kind() == kind {
+				clues = append(clues, v)
+			}
+		}
+	}
+	return clues
+}
+
+// ofKey leaves out other groups' events. One of those may be needed to make the match again, by setting when batches end.
+func (q *inquiry) ofKey(events []*event, valueOf func(epl.ProbeKey) epl.Value) []*event {
+	return slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
+		return slices.ContainsFunc(q.probe.Keys, func(key epl.ProbeKey) bool {
+			schema := e.layout.schema
+			place := slices.IndexFunc(schema.Properties, func(p epl.Property) bool { return p.Name == key.Property })
+			return schema.Name == key.Type && place >= 0 && !same(e.values()[place], valueOf(key))
+		})
+	})
+}
+
+// horizon is the time before which no event is likely to have counted.
+func (q *inquiry) horizon() int64 {
+	if q.probe.Span == 0 {
+		return never + 1
+	}
+	return q.end - (q.probe.Span + max(q.probe.For, q.probe.KeepFiringFor)).Milliseconds()
+}
+
+// noteLosses says what is missing from the tape since a time, and reports whether anything is.
+func (q *inquiry) noteLosses(since int64, consequence string) bool {
+	before := len(q.Notes)
+	if q.life.older && q.life.since > since {
+		q.note("Events from before the collector last started, at %s, are not kept, %s.", timeText(q.life.since), consequence)
+	}
+	slices.SortFunc(q.lanes, func(a, b *lane) int { return bytes.Compare([]byte(a.name), []byte(b.name)) })
+	for _, l := range q.lanes {
+		if l.name != discounts && l.lost >= max(since, q.start) {
+			q.note("The %s events up to %s are older than what is kept, %s.", l.name, timeText(l.lost), consequence)
+		}
+	}
+	return len(q.Notes) > before
+}
+
+// giveUp says why the match could not be made again. If its row shows its group, it returns that group's latest events.
+func (q *inquiry) giveUp(events []*event) []*event {
+	const consequence = "so the events behind this match cannot all be found"
+	if q.deadline.passed.Load() {
+		q.note("The search took too long, %s.", consequence)
+	} else if !q.noteLosses(never+1, consequence) {
+		q.note("The match rests on more than the events that its rule has seen: on phi(), on shed state, or on another rule's earlier state or text.")
+	}
+	if !q.probe.WholeKey || slices.ContainsFunc(q.probe.Keys, func(key epl.ProbeKey) bool { return key.Own == "" }) {
+		return nil
+	}
+	events = slices.DeleteFunc(events, func(e *event) bool { return e.at < q.horizon() || e.layout.schema.Name != q.probe.Keys[0].Type })
+	events = q.ofKey(events, func(key epl.ProbeKey) epl.Value { v, _ := q.match.Get(key.Own); return v })
+	if len(events) > 0 {
+		q.note("These are the recent events with the match's key. Some may have had no part in it.")
+	}
+	return events
+}
+
+// wallTime turns a time of the engine into the machine's, as the match's own was.
+func (q *inquiry) wallTime(millis int64) time.Time {
+	return q.match.Time.Add(time.UnixMilli(millis).Sub(time.UnixMilli(q.end)))
+}
