@@ -123,7 +123,5 @@ type word struct {
 }
 
 func listWords(*call, none) ([]word, error) {
-	return each(vocabulary(), func(w word) word { return w }), nil
+	return each(epl.Vocabulary(), func(w epl.Word) word { return word(w) }), nil
 }
-
-func vocabulary() []word { return nil }

@@ -239,7 +239,7 @@ func (c *console) apply(call *call, p edit, verb registry.Verb, kind registry.Te
 	}
 	book, err := p.rulebook()
 	if err == nil {
-		_, err = book.Apply(call.lasting(), change)
+		err = book.Apply(call.lasting(), change)
 		c.trail.record(call.lasting(), auditEntry{Caller: change.By, Action: strings.TrimSuffix(string(kind), "s") + "." + string(verb), Target: p.Name, Detail: change.Text}.ended(err))
 	}
 	return err

@@ -26,6 +26,7 @@ func Emit(ctx context.Context, events plog.Logs) error {
 	if len(current) == 0 {
 		return ErrNoListener
 	}
+	Arrived(events)
 	var errs []error
 	for _, listener := range current {
 		errs = append(errs, listener(ctx, events))

@@ -20,10 +20,11 @@ const Conflict = probe.Status("conflict")
 type Rulebook interface {
 	// Edition returns the latest rules that compiled.
 	Edition() *Edition
-	// Check returns the rules as a change would leave them, and changes nothing.
+	// Check returns the rules as a change would leave them, and changes nothing. If the only
+	// faults are in names or actions, it returns both.
 	Check(ctx context.Context, change Change) (*Edition, error)
 	// Apply makes a change durable. Unless the rules' clock stands, events sent after it returns meet the new rules.
-	Apply(ctx context.Context, change Change) (*Edition, error)
+	Apply(ctx context.Context, change Change) error
 	// Versions returns what is kept of a text's history, newest first.
 	Versions(ctx context.Context, id TextID) ([]TextVersion, error)
 	// Firing returns the matches that raised the alerts that are not yet resolved, oldest first.

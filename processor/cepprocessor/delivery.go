@@ -54,6 +54,7 @@ func (s *service) deliver(ctx context.Context, matches []*match.Match, pipelines
 			return false
 		}
 	}
+	s.book.delivered(ctx, matches)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state.Taken(matches[len(matches)-1].Sequence, envelope.Untaken())

@@ -8,6 +8,8 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/processor"
+
+	"github.com/otelcol-reflex/reflex/internal/registry"
 )
 
 // instance is the processor in one pipeline. The collector makes one for each pipeline that names
@@ -66,6 +68,7 @@ func (g *group) seal() {
 func (i *instance) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
 func (i *instance) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	registry.Arrived(logs)
 	return i.group.service.consume(ctx, logs, i.next)
 }
 

@@ -1,8 +1,11 @@
 package cepprocessor
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,12 +24,19 @@ const pollInterval = 500 * time.Millisecond
 // emptyPatience is how long a file must stay empty to be believed: `generate > rules.epl` empties it until it has finished.
 const emptyPatience = 10 * time.Second
 
-// ruleFiles is what is known of the files. Only the polling goroutine uses it, once that runs.
+const refusalText = "the rule files changed, but the old rules go on: "
+
+// ruleFiles is what is known of the files, and of the stored rules.
 type ruleFiles struct {
+	mu sync.Mutex // held by the poll and by a change from the console, and taken before the service's
+
 	latest  reading
 	since   time.Time // when latest was first read
 	handled reading
 	wanted  *evaluator.Rules // compiled, and waiting for an earlier reload to take effect
+
+	document []byte                // as last handled
+	setAside []registry.StoredText // yet to be reported
 }
 
 type reading struct {
@@ -50,65 +60,137 @@ func (r reading) emptiedSince(before reading) bool {
 	})
 }
 
-func (s *service) loadFirstRules() (*evaluator.Rules, error) {
-	s.files.latest = s.readRuleFiles()
-	s.files.handled = s.files.latest
-	return s.compile(s.files.latest)
+// loadFirstRules sets aside any stored rule that has faults, since only a collector that starts can mend it.
+func (s *service) loadFirstRules(ctx context.Context) (*evaluator.Rules, error) {
+	files := &s.files
+	files.latest = s.readRuleFiles()
+	files.handled = files.latest
+	var err error
+	if files.document, err = s.book.document.Load(ctx); err == nil {
+		err = s.compileAndAdopt(files.latest, excuseAll)
+	}
+	return files.wanted, err
 }
 
-func (s *service) compile(files reading) (*evaluator.Rules, error) {
+func (s *service) compileAndAdopt(files reading, excused excuse) error {
 	if files.err != nil {
-		return nil, fmt.Errorf("reading the rules: %w", files.err)
+		return fmt.Errorf("reading the rules: %w", files.err)
 	}
-	zone, err := time.LoadLocation(s.config.Timezone)
+	stored, err := decodeStoredRules(s.files.document)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	rules, err := evaluator.Compile(files.sources, registry.Schemas(), zone)
-	if err == nil {
-		if faults := registry.PublishedTargets().Check(rules.Program.Rules()); len(faults) > 0 {
-			err = faults
+	compiled, err := s.compile(files.sources, stored, excused)
+	if err != nil {
+		return fmt.Errorf("the rules have errors:\n%w", err)
+	}
+	s.adopt(compiled)
+	return nil
+}
+
+// adopt makes an edition the one to run, and tells of what is newly wrong in it.
+func (s *service) adopt(next *edition) {
+	known := map[epl.Diagnostic]bool{}
+	if last := s.book.edition.Load(); last != nil {
+		for _, d := range last.Warnings {
+			known[*d] = true
+		}
+		for _, text := range last.Texts {
+			for _, d := range text.Faults {
+				known[*d] = true
+			}
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the rules have errors:\n%w", err)
+	for _, warning := range next.Warnings {
+		if !known[*warning] {
+			s.logger.Warn(warning.Error())
+		}
 	}
-	for _, warning := range rules.Program.Warnings() {
-		s.logger.Warn(warning.Error())
+	for _, text := range next.Texts {
+		if len(text.Faults) > 0 && !known[*text.Faults[0]] {
+			s.files.setAside = append(s.files.setAside, text)
+		}
 	}
-	return rules, nil
+	s.files.wanted = next.rules
+	s.book.show(next)
 }
 
 // pollRuleFiles acts on a change once two readings agree, since a file caught half written
 // may well compile, and the rules missing from it would lose their state.
 func (s *service) pollRuleFiles() {
 	files, current := &s.files, s.readRuleFiles()
+	files.mu.Lock()
+	defer files.mu.Unlock()
 	settled := current.same(files.latest)
 	if !settled {
 		files.latest, files.since = current, time.Now()
 	} else if time.Since(files.since) < emptyPatience {
 		settled = !current.emptiedSince(files.handled)
 	}
-	var err error
-	if settled && !current.same(files.handled) {
+	filesChanged, storedChanged := settled && !current.same(files.handled), false
+	if filesChanged {
 		files.handled = current
-		var rules *evaluator.Rules
-		if rules, err = s.compile(current); err == nil {
-			files.wanted = rules
-		}
+	}
+	if document, err := s.book.document.Load(context.Background()); err == nil { // else the last that was loaded goes on
+		storedChanged, files.document = !bytes.Equal(document, files.document), document
+	}
+	var refusal error
+	if filesChanged || storedChanged {
+		refusal = s.recompile(filesChanged, storedChanged)
 	}
 
 	s.mu.Lock()
 	defer s.unlock()
-	s.applyWantedRules(err)
+	s.applyWantedRules(refusal)
+}
+
+// recompile refuses files that would break a stored rule. But a stored change, which another member may have made,
+// is never held up: neither by a file that was refused, nor by a stored rule that does not compile here.
+func (s *service) recompile(filesChanged, storedChanged bool) (refusal error) {
+	last := s.book.edition.Load()
+	if refusal = s.compileAndAdopt(s.files.handled, excuseFaulty(last)); refusal == nil {
+		return nil
+	}
+	refusedBefore := last.Refusal != ""
+	if storedChanged && last.rules != nil {
+		if err := s.compileAndAdopt(reading{sources: last.Files}, excuseAll); err != nil {
+			refusal, filesChanged = err, true
+		} else if !filesChanged && !refusedBefore {
+			return nil
+		}
+	}
+	shown := *s.book.edition.Load()
+	shown.Refusal = refusalText + refusal.Error()
+	s.book.edition.Store(&shown)
+	if !filesChanged {
+		return nil
+	}
+	return refusal
+}
+
+// reloadIfWanted reports whether no rules are left waiting to be reloaded.
+func (s *service) reloadIfWanted() bool {
+	s.files.mu.Lock()
+	defer s.files.mu.Unlock()
+	s.mu.Lock()
+	defer s.unlock()
+	if s.state == nil {
+		return true
+	}
+	s.applyWantedRules(nil)
+	return s.files.wanted == nil
 }
 
 // applyWantedRules reloads if there is cause to, and reports the refusal of a change if there was one.
 func (s *service) applyWantedRules(refusal error) {
 	if refusal != nil {
 		s.counters.failedReloads++
-		s.state.Report(match.FailureEvent, "", "reload", "the rule files changed, but the old rules go on: "+refusal.Error())
+		s.state.Report(match.FailureEvent, "", "reload", refusalText+refusal.Error())
 	}
+	for _, text := range s.files.setAside {
+		s.state.Report(match.FailureEvent, text.Name, "set_aside", "it was written in the console, and does not run: "+text.Faults.Error())
+	}
+	s.files.setAside = nil
 	wanted := s.files.wanted
 	running, successor := s.state.Rules()
 	if wanted == nil || successor != nil {

@@ -56,7 +56,7 @@ func simulate(t *testing.T, rules string, test func(*rig)) {
 			id: component.NewIDWithName(metadata.Type, fmt.Sprint(rigs.Add(1))), pipeline: &pipeline{},
 		}
 		r.config.Rules = []string{r.rulesFile}
-		r.mount(&disk{clients: map[string]*journal.Memory{journal.LogStorage: {}, journal.SnapshotStorage: {}}})
+		r.mount(&disk{clients: map[string]*journal.Memory{journal.LogStorage: {}, journal.SnapshotStorage: {}, consoleStorage: {}}})
 		r.writeRules(rules)
 		defer r.stop()
 		test(r)

@@ -32,9 +32,11 @@ type service struct {
 	telemetry component.TelemetrySettings
 	logger    *zap.Logger
 
-	journal journal.Journal
-	metrics *metadata.TelemetryBuilder
-	files   ruleFiles
+	journal  journal.Journal
+	metrics  *metadata.TelemetryBuilder
+	files    ruleFiles
+	book     rulebook
+	evidence keptEvidence
 
 	mu            sync.Mutex
 	state         *evaluator.Evaluator // nil unless open
@@ -62,8 +64,16 @@ func newService(settings processor.Settings, config *Config) *service {
 }
 
 // open loads the rules and recovers the state. Input may come once it returns.
-func (s *service) open(ctx context.Context, host component.Host) error {
-	rules, rulesErr := s.loadFirstRules()
+func (s *service) open(ctx context.Context, host component.Host) (err error) {
+	if err := s.openRulebook(ctx, host); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.book.close(ctx))
+		}
+	}()
+	rules, rulesErr := s.loadFirstRules(ctx)
 	// A SIGHUP is a reload too, so bad rules must not end a collector that was running.
 	if _, restarting := earlierRuns.Load(s.id); rulesErr != nil && !restarting {
 		return rulesErr
@@ -91,16 +101,20 @@ func (s *service) open(ctx context.Context, host component.Host) error {
 	if s.durable() {
 		state.Hooks.Journal = s.journalEntry
 	}
+	s.evidence.open(s.id)
+	s.evidence.follow(state, &s.mu)
 	state.ResetCounters()
 	state.Configure(s.config.settings())
 	state.ConfigureDetector(detectorSettings)
 	s.reportDamage(recovery)
 	s.publishRules()
-	s.files.wanted = rules
+	s.book.alerts.keep(func(m *match.Match) bool { return m.Origin == state.Origin() })
+	running, _ := state.Rules()
 	s.applyWantedRules(rulesErr)
 	state.RetryKept()
 	s.unlock()
 
+	s.book.publish(running.Program, rulesErr)
 	s.withdrawListener = registry.Listen(s.id, s.consumeOwn)
 	s.withdrawFigures = registry.PublishFigures(s.id, s.figures)
 	s.withdrawDetector = registry.PublishDetector(s.id, detectorReader{s})
@@ -148,7 +162,9 @@ func (s *service) stop(ctx context.Context) {
 
 // close undoes open.
 func (s *service) close(ctx context.Context) error {
+	s.evidence.close()
 	s.withdrawListener()
+	s.book.withdraw()
 	s.withdrawFigures()
 	s.withdrawDetector()
 	s.metrics.Shutdown()
@@ -168,7 +184,7 @@ func (s *service) close(ctx context.Context) error {
 	earlierRuns.Store(s.id, s.state)
 	s.state = nil
 	s.flow.signal()
-	return errors.Join(err, s.journal.Close(ctx))
+	return errors.Join(err, s.journal.Close(ctx), s.book.close(ctx))
 }
 
 // unlock ends a change to the state, and wakes the delivery of any matches that it gave.
