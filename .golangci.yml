@@ -55,7 +55,7 @@ linters:
     govet:
       disable: [unsafeptr] # the engine's arenas use unsafe by design
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, mosquitto]
     revive:
       rules:
         - name: blank-imports

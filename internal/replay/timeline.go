@@ -84,7 +84,12 @@ func (t *Timeline) Event(schema *epl.Schema, values []epl.Value) {
 }
 
 func (t *Timeline) sortChunk() {
-	slices.SortFunc(t.entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.millis, b.millis), cmp.Compare(a.start, b.start)) })
+	slices.SortFunc(t.entries, func(a, b entry) int {
+		if a.millis != b.millis {
+			return cmp.Compare(a.millis, b.millis)
+		}
+		return cmp.Compare(a.start, b.start)
+	})
 }
 
 func (t *Timeline) spillChunk() {

@@ -59,7 +59,9 @@ func TestLinuxPackages(t *testing.T) {
 }
 
 func runsAsTheUnitSays(t *testing.T, unit, unpacked string) {
-	setting := func(key string) string { return regexp.MustCompile(`(?m)^` + key + `=(.*)`).FindStringSubmatch(unit)[1] }
+	setting := func(key string) string {
+		return regexp.MustCompile(`(?m)^` + key + `=(.*)`).FindStringSubmatch(unit)[1]
+	}
 	systemd, jobs := servers.NotifySocket(t), servers.FreeAddress(t)
 	name, value, _ := strings.Cut(setting("Environment"), "=")
 	t.Setenv(name, value)

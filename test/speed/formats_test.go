@@ -98,9 +98,10 @@ var formats = []format{
 	{file: "otlp.json", record: func(w io.Writer, i int, r request) {
 		const batch = 100
 		before, after := ",", ""
-		if i%batch == 0 {
+		switch i % batch {
+		case 0:
 			before = `{"resourceLogs":[{"resource":{"attributes":[{"key":"host.name","value":{"stringValue":"web-1"}}]},"scopeLogs":[{"scope":{},"logRecords":[`
-		} else if i%batch == batch-1 {
+		case batch - 1:
 			after = "]}]}]}\n"
 		}
 		fmt.Fprintf(w, `%s{"timeUnixNano":"%d","eventName":"Request","attributes":[{"key":"route","value":{"stringValue":%q}},{"key":"user","value":{"stringValue":%q}},`+
