@@ -18,6 +18,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.uber.org/zap"
 )
 
@@ -78,6 +79,25 @@ func (e *Env) bind(in *Instance, _ member) error {
 // Emit sends an event of a type that Declare gave. It never waits.
 func (e *Env) Emit(event string, properties map[string]any) {
 	e.instance.emit(event, Stamp{}, properties)
+}
+
+// Send is for a probe that makes log records itself, too many to Emit, and can push back on their source. It
+// waits until the pipeline takes those that are subscribed to, or refuses them for good. Each attempt calls logs.
+func (e *Env) Send(ctx context.Context, logs func() plog.Logs) error {
+	subscribed := func() plog.Logs { return e.instance.subscriptions.Load().filter(logs()) }
+	first := subscribed()
+	count := first.LogRecordCount()
+	if count == 0 {
+		return nil
+	}
+	tried := false
+	return e.instance.queue.deliver(ctx, count, func() plog.Logs {
+		if tried {
+			return subscribed()
+		}
+		tried = true
+		return first
+	})
 }
 
 // Flush waits until the pipeline has taken all that has been emitted.

@@ -104,7 +104,10 @@ func (q *queue) sendBatch(ctx context.Context) bool {
 	if dropped > 0 {
 		q.env.Logger.Error("The pipeline fell behind, and the probe's oldest events were dropped", zap.Int("dropped", dropped))
 	}
-	if n == 0 || !q.deliver(ctx, batch) {
+	if n == 0 {
+		return false
+	}
+	if err := q.deliver(ctx, n, func() plog.Logs { return q.logs(batch) }); err != nil && !consumererror.IsPermanent(err) {
 		return false
 	}
 	q.mu.Lock()
@@ -114,21 +117,22 @@ func (q *queue) sendBatch(ctx context.Context) bool {
 	return true
 }
 
-func (q *queue) deliver(ctx context.Context, batch []queued) bool {
+// deliver has the records made anew for each attempt, since the pipeline owns what it was given.
+func (q *queue) deliver(ctx context.Context, count int, logs func() plog.Logs) error {
 	for attempt := 0; ctx.Err() == nil; attempt++ {
-		err := q.next.ConsumeLogs(ctx, q.logs(batch)) // made anew, since the pipeline owns what it was given
+		err := q.next.ConsumeLogs(ctx, logs())
 		switch {
 		case err == nil:
-			return true
+			return nil
 		case consumererror.IsPermanent(err):
-			q.env.Logger.Error("The pipeline refused the probe's events for good", zap.Int("lost", len(batch)), zap.Error(err))
-			return true
+			q.env.Logger.Error("The pipeline refused the probe's events for good", zap.Int("lost", count), zap.Error(err))
+			return err
 		case attempt == 1:
 			q.env.Logger.Warn("The pipeline refuses the probe's events, which will be offered until it takes them", zap.Error(err))
 		}
 		q.pause(ctx, retryInterval)
 	}
-	return false
+	return ctx.Err()
 }
 
 func (q *queue) pause(ctx context.Context, wait time.Duration) {

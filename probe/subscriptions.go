@@ -3,10 +3,13 @@ package probe
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/epl"
 )
@@ -65,4 +68,27 @@ func (s *subscriptions) admit(event string, properties map[string]any) bool {
 	s.matched = false
 	err := s.engine.Send(event, properties)
 	return s.matched || err != nil // what cannot be judged is not withheld
+}
+
+// filter removes the records that no subscription admits.
+func (s *subscriptions) filter(logs plog.Logs) plog.Logs {
+	if s == nil {
+		return logs
+	}
+	logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
+		shared := resource.Resource().Attributes().AsRaw()
+		resource.ScopeLogs().RemoveIf(func(scope plog.ScopeLogs) bool {
+			scope.LogRecords().RemoveIf(func(record plog.LogRecord) bool {
+				if !s.names(record.EventName()) {
+					return true
+				}
+				properties := maps.Clone(shared)
+				maps.Copy(properties, record.Attributes().AsRaw())
+				return !s.admit(record.EventName(), properties)
+			})
+			return scope.LogRecords().Len() == 0
+		})
+		return resource.ScopeLogs().Len() == 0
+	})
+	return logs
 }

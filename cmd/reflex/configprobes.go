@@ -13,6 +13,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/extension/probeplatform"
 	"github.com/otelcol-reflex/reflex/receiver/commandprobe"
+	"github.com/otelcol-reflex/reflex/receiver/devicereceiver"
 	"github.com/otelcol-reflex/reflex/receiver/hostprobe"
 	"github.com/otelcol-reflex/reflex/receiver/jmxprobe"
 	"github.com/otelcol-reflex/reflex/receiver/jobprobe"
@@ -40,7 +41,7 @@ func describeProbes(ctx context.Context, file string) (component.Component, erro
 			catalog = settings.Catalog
 		}
 	}
-	probes := []receiver.Factory{commandprobe.NewFactory(), hostprobe.NewFactory(), jmxprobe.NewFactory(), jobprobe.NewFactory()}
+	probes := []receiver.Factory{commandprobe.NewFactory(), devicereceiver.NewFactory(), hostprobe.NewFactory(), jmxprobe.NewFactory(), jobprobe.NewFactory()}
 	for id, settings := range config.Receivers {
 		if slices.ContainsFunc(probes, func(f receiver.Factory) bool { return f.Type() == id.Type() }) {
 			delete(settings, "root_path") // it need not exist where rules are reviewed

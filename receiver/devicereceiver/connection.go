@@ -1,0 +1,102 @@
+package devicereceiver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+// A connection waits with a small buffer of its own, and borrows a large one only while its reads come back full.
+const (
+	smallRead = 512
+	largeRead = 16 << 10
+)
+
+// handshakeTimeout bounds both dialling and TLS.
+const handshakeTimeout = 10 * time.Second
+
+var largeBuffers = sync.Pool{New: func() any { return new([largeRead]byte) }}
+
+// Why a connection was closed from this side.
+var (
+	errStopping = errors.New("stopping")
+	errChanged  = errors.New("changed")
+	errIdle     = errors.New("idle")
+)
+
+// hold runs talk on a connection, between its device.connect and its device.disconnect, and then closes it.
+func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) {
+	ended := s.connected(conn.RemoteAddr().String())
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	err := talk()
+	stop()
+	_ = conn.Close() // nothing of ours waits to be written
+	switch {
+	case errors.Is(context.Cause(ctx), errChanged):
+		err = errChanged
+	case ctx.Err() != nil:
+		err = errStopping
+	case err == nil:
+		err = errors.New("closed")
+	}
+	ended(err.Error())
+}
+
+// patientReader fails once its connection has been silent for too long. Time spent pushing back does not count.
+type patientReader struct {
+	io.Reader
+	setDeadline func(time.Time) error
+	patience    time.Duration
+}
+
+func (r patientReader) Read(into []byte) (int, error) {
+	_ = r.setDeadline(time.Now().Add(r.patience)) // on a closed connection the read fails too
+	n, err := r.Reader.Read(into)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = errIdle
+	}
+	return n, err
+}
+
+// read takes in all that a connection sends. It returns nil if the device closed it.
+func (s *session) read(ctx context.Context, conn net.Conn) error {
+	f := s.frontEnd
+	in := patientReader{conn, conn.SetReadDeadline, f.IdleTimeout}
+	if f.store != nil && !f.framed() {
+		return s.storeStream(ctx, in)
+	}
+	cutter, small := f.rule.NewCutter(), make([]byte, smallRead)
+	var large *[largeRead]byte
+	for {
+		buffer := small
+		if large != nil {
+			buffer = large[:]
+		}
+		n, err := in.Read(buffer)
+		p, closed := s.parcel(), errors.Is(err, io.EOF)
+		if lost := cutter.Feed(buffer[:n], closed, p.add); lost != nil {
+			err, closed = lost, false
+		} else if err != nil {
+			cutter.Abort(p.add)
+		}
+		if large != nil {
+			largeBuffers.Put(large)
+		}
+		if f.store != nil {
+			s.storeFrames(ctx, p)
+		} else {
+			s.send(p)
+		}
+		if large = nil; closed {
+			return nil
+		} else if err != nil {
+			return err
+		} else if n == len(buffer) {
+			large = largeBuffers.Get().(*[largeRead]byte)
+		}
+	}
+}

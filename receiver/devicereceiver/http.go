@@ -1,0 +1,229 @@
+package devicereceiver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"mime"
+	"mime/multipart"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.uber.org/zap"
+)
+
+const (
+	// queuePatience is how long an upload waits for room before it is told to come again.
+	queuePatience = 5 * time.Second
+	// bodyPatience is the longest silence within a request, unless idle_timeout is less.
+	bodyPatience = time.Minute
+)
+
+var errBusy = errors.New("the queue is full; send this again later")
+
+type httpListener struct {
+	*frontEnd
+	config   *Listener
+	listener net.Listener
+	server   *http.Server
+	// handling is read-locked by each request, since the server may be closed while some are being answered.
+	handling sync.RWMutex
+}
+
+// refusal is an error with the status that it is answered with.
+type refusal struct {
+	error
+	status int
+}
+
+func (h *httpListener) open(ctx context.Context, host component.Host) (err error) {
+	settings := confighttp.NewDefaultServerConfig()
+	// A compressed body is bounded by this both before and after it is unpacked.
+	settings.Auth, settings.MaxRequestBodySize, settings.WriteTimeout = h.config.Auth, h.MaxUploadSize, 0
+	settings.ReadHeaderTimeout = min(h.IdleTimeout, bodyPatience)
+	// A web page must not be able to post to a listener that only its reader's machine can reach.
+	if h.server, err = settings.ToServer(ctx, host.GetExtensions(), h.receiver.Telemetry, http.NewCrossOriginProtection().Handler(h)); err != nil {
+		return err
+	}
+	h.server.IdleTimeout = min(h.IdleTimeout, bodyPatience)
+	h.listener, err = h.listen(ctx, h.config)
+	return err
+}
+
+func (h *httpListener) close() {
+	if h.listener != nil {
+		_ = h.listener.Close()
+	}
+}
+
+func (h *httpListener) serve(ctx context.Context) {
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := h.server.Serve(h.listener); !errors.Is(err, http.ErrServerClosed) {
+			h.receiver.Logger.Error("A listener has stopped", zap.String("front_end", h.label()), zap.Error(err))
+		}
+	})
+	<-ctx.Done()
+	grace, cancel := context.WithTimeout(h.receiver.draining, queuePatience)
+	defer cancel()
+	if h.server.Shutdown(grace) != nil {
+		_ = h.server.Close()
+	}
+	serving.Wait()
+	h.handling.Lock() // for good: a request that comes even later is turned away
+}
+
+// ServeHTTP answers once the pipeline has the upload's events.
+func (h *httpListener) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	var sum receipt
+	var err error = refusal{errStopping, http.StatusServiceUnavailable}
+	if h.handling.TryRLock() {
+		defer h.handling.RUnlock()
+		sum, err = h.take(w, request)
+	}
+	refused := refusal{status: http.StatusOK}
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		refused = refusal{h.tooLarge(), http.StatusRequestEntityTooLarge}
+	case errors.As(err, &refused):
+	case err != nil:
+		refused = refusal{err, http.StatusBadRequest}
+	case sum.Errors > 0 && sum.Events == 0:
+		refused.status = http.StatusBadRequest
+	}
+	if refused.error != nil {
+		sum.Error = refused.Error()
+	}
+	if refused.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(refused.status)
+	_ = json.NewEncoder(w).Encode(sum) // the sender may have gone
+}
+
+func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum receipt, err error) {
+	if request.Method != http.MethodPost && request.Method != http.MethodPut {
+		w.Header().Set("Allow", "POST, PUT")
+		return sum, refusal{errors.New("send data with POST or PUT"), http.StatusMethodNotAllowed}
+	}
+	s, controller := h.sessionOf(request), http.NewResponseController(w)
+	request.Body = struct {
+		io.Reader
+		io.Closer
+	}{patientReader{request.Body, controller.SetReadDeadline, min(h.IdleTimeout, bodyPatience)}, request.Body}
+	if request.ContentLength > h.MaxUploadSize {
+		err = &http.MaxBytesError{}
+	} else {
+		err = eachUpload(request, func(name string, content io.Reader) error {
+			p, err := h.parcelOf(request.Context(), s, name, content)
+			if err != nil {
+				return err
+			}
+			if key := request.Header.Get("Idempotency-Key"); key != "" {
+				p.origin.UID = fmt.Sprintf("%s/%s/%d", shorten(p.origin.Device), shorten(key), sum.Events+sum.Errors)
+			}
+			_ = controller.SetReadDeadline(time.Time{}) // or its passing would end the request while that waits
+			return h.deliver(request.Context(), p, &sum)
+		})
+	}
+	if errors.As(err, new(*http.MaxBytesError)) {
+		s.report(h.tooLarge())
+	}
+	return sum, err
+}
+
+// sessionOf lets a request name its device, unless the settings or a certificate do.
+func (h *httpListener) sessionOf(request *http.Request) *session {
+	if named := request.URL.Query().Get("device"); named != "" && h.ID == "" && h.config.Identify != byCertificate {
+		return h.with(named)
+	}
+	peer, _ := netip.ParseAddrPort(request.RemoteAddr) // the server wrote it
+	return h.called(knownAs(h.config.Identify, peer, request.TLS))
+}
+
+// eachUpload gives the body, or each file of a form.
+func eachUpload(request *http.Request, take func(name string, content io.Reader) error) error {
+	if media, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type")); media != "multipart/form-data" {
+		return take(strings.TrimPrefix(request.URL.Path, "/"), request.Body)
+	}
+	form, err := request.MultipartReader()
+	for files := 0; err == nil; {
+		var part *multipart.Part
+		if part, err = form.NextPart(); err == io.EOF { //nolint:errorlint // a form that is cut short wraps io.EOF
+			if files == 0 {
+				return errors.New("the form holds no file")
+			}
+			return nil
+		} else if err == nil && part.FileName() != "" {
+			files++
+			err = take(part.FileName(), part)
+		}
+	}
+	return err
+}
+
+func (h *httpListener) parcelOf(ctx context.Context, s *session, name string, content io.Reader) (*parcel, error) {
+	if h.store == nil {
+		body, err := io.ReadAll(content)
+		if err != nil {
+			return nil, err
+		}
+		upload := session{frontEnd: s.frontEnd, lane: s.lane, known: s.known, device: s.device} // each file has its own header
+		return upload.message(body, h.framed() || h.protocol.Streamed && !h.Framing.None), nil
+	}
+	file, err := h.store.Receive(content)
+	if errors.As(err, new(*fs.PathError)) {
+		return nil, s.unstored(err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if file.Size == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	p, err := s.keep(ctx, file, name)
+	if err != nil {
+		return nil, s.unstored(err)
+	}
+	return p, nil
+}
+
+// unstored tells the rules why, and the sender only that it should try again.
+func (s *session) unstored(err error) error {
+	s.report(fmt.Errorf("a file cannot be stored: %w", err))
+	return refusal{errors.New("the file cannot be stored; send it again later"), http.StatusServiceUnavailable}
+}
+
+func (h *httpListener) deliver(ctx context.Context, p *parcel, sum *receipt) error {
+	done := make(chan receipt, 1)
+	p.receipt = done
+	waiting, cancel := context.WithTimeout(ctx, queuePatience)
+	defer cancel()
+	if !p.session.lane.add(waiting, p) {
+		return refusal{errBusy, http.StatusServiceUnavailable}
+	}
+	select {
+	case <-ctx.Done():
+		return refusal{ctx.Err(), http.StatusServiceUnavailable}
+	case r := <-done:
+		if consumererror.IsPermanent(r.lost) {
+			return refusal{errors.New("the pipeline refuses these events"), http.StatusInternalServerError}
+		} else if r.lost != nil {
+			return refusal{errStopping, http.StatusServiceUnavailable}
+		}
+		*sum = receipt{Events: sum.Events + r.Events, Errors: sum.Errors + r.Errors, Error: cmp.Or(r.Error, sum.Error)}
+		return nil
+	}
+}
