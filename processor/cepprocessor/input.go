@@ -65,9 +65,11 @@ func (s *service) obstacle(now time.Time) string {
 
 // consume acknowledges a batch once it is journaled and, with passthrough, the pipeline has taken it.
 func (s *service) consume(ctx context.Context, logs plog.Logs, next consumer.Logs) error {
-	fingerprint, err := s.admit(ctx, logs)
+	fingerprint, retry, err := s.admit(ctx, logs)
 	if err != nil {
 		return err
+	} else if !retry {
+		s.evidence.arrived(logs)
 	}
 	// A retry commits too: its first copy may be what could not be written.
 	if err = s.commit(ctx); err == nil && s.config.Passthrough {
@@ -77,7 +79,7 @@ func (s *service) consume(ctx context.Context, logs plog.Logs, next consumer.Log
 	return err
 }
 
-func (s *service) admit(ctx context.Context, logs plog.Logs) (retries.Fingerprint, error) {
+func (s *service) admit(ctx context.Context, logs plog.Logs) (_ retries.Fingerprint, retry bool, _ error) {
 	survey := surveys.Get().(*evaluator.Survey)
 	defer surveys.Put(survey)
 	defer survey.Release()
@@ -87,14 +89,13 @@ func (s *service) admit(ctx context.Context, logs plog.Logs) (retries.Fingerprin
 	defer s.unlock()
 	if err := s.awaitRoom(ctx); err != nil {
 		s.counters.refused++
-		return retries.Fingerprint{}, err
+		return retries.Fingerprint{}, false, err
 	}
 	now := time.Now()
 	if s.flow.calls++; s.flow.calls == 1 {
 		s.flow.progressed = now
 	}
-	s.state.Admit(now, survey)
-	return survey.Fingerprint, nil
+	return survey.Fingerprint, s.state.Admit(now, survey), nil
 }
 
 // awaitRoom is called and returns with mu held. It waits rather than refuses while the pipeline
@@ -166,5 +167,6 @@ func (s *service) consumeOwn(ctx context.Context, logs plog.Logs) error {
 	if s.unlock(); err != nil {
 		return err
 	}
+	s.evidence.arrived(logs)
 	return s.commit(ctx)
 }
