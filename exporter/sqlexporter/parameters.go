@@ -48,6 +48,11 @@ func (t *target) Parameters(arguments map[string]epl.Value, columns []string) ([
 	return parameters, err
 }
 
+// Choices implements registry.Chooser.
+func (t *target) Choices() (argument string, values []string) {
+	return "statement", slices.Sorted(maps.Keys(t.config.Statements))
+}
+
 func (t *target) readRequest(arguments map[string]epl.Value, columns []string) (r request, err error) {
 	if statement, given := arguments["statement"]; given {
 		r.statement = statement.String()

@@ -32,6 +32,7 @@ var suite = map[string]func(*testing.T, *database){
 	"the events table and its retention": eventsAndRetention,
 	"someone else's events table":        foreignEventsTable,
 	"a dropped table is made again":      droppedTableIsMadeAgain,
+	"history reads back":                 historyReadsBack,
 	"a wide rule":                        wideRule,
 }
 
