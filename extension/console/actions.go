@@ -2,9 +2,12 @@ package console
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/internal/outbox"
@@ -18,12 +21,12 @@ const stuckAfter = 30 * time.Second
 func (c *console) actionRoutes() []route {
 	const dead = "/actions/{exporter}/dead-letters"
 	return []route{
-		newRoute("listQueues", http.MethodGet, "/actions", "List the action exporters' queues", func(*call, none) ([]queue, error) { return queues(), nil }),
-		newRoute("listDeadLetters", http.MethodGet, dead, "List the deliveries that were given up, newest first", listDeadLetters),
+		newRoute("listQueues", http.MethodGet, "/actions", "List the action exporters' queues", func(call *call, _ none) ([]queue, error) { return c.queues(call), nil }),
+		newRoute("listDeadLetters", http.MethodGet, dead, "List the deliveries that were given up, newest first and 500 at most", c.listDeadLetters),
 		newRoute("resendDeadLetters", http.MethodPost, dead+"/resend", "Put dead letters back in the queue, with their idempotency keys",
-			c.settle("resend", (*outbox.Outbox).Resend)).taking(letterChoice{}),
-		newRoute("discardDeadLetters", http.MethodPost, dead+"/discard", "Forget dead letters", c.settle("discard", (*outbox.Outbox).Discard)).taking(letterChoice{}),
-		newRoute("listAudit", http.MethodGet, "/audit", "List who changed what, newest first", c.listAudit),
+			c.settle(resend)).taking(letterChoice{}),
+		newRoute("discardDeadLetters", http.MethodPost, dead+"/discard", "Forget dead letters", c.settle(discard)).taking(letterChoice{}),
+		newRoute("listAudit", http.MethodGet, "/audit", "List who changed what, newest first and 500 at most", c.listAudit),
 	}
 }
 
@@ -44,19 +47,38 @@ type queue struct {
 	LastError string `json:"last_error,omitempty"`
 }
 
-func queues() []queue {
-	boxes, all := registry.Outboxes(), []queue{}
-	for _, id := range sortedIDs(boxes) {
-		s := boxes[id].Status()
+var queuesQuestion = question[none, []queue]{"queues", readPatience, func(*console, context.Context, none) *[]queue {
+	all := []queue{}
+	for id, box := range registry.Outboxes() {
+		s := box.Status()
 		stuck := s.Waiting > 0 && (s.LastError != "" || s.OldestAge > stuckAfter)
 		all = append(all, queue{id.String(), stuck, s.Waiting, s.OldestAge.Seconds(), s.DeadLetters, s.Sent, s.Retries, s.Failed, s.Dropped, s.LastError})
 	}
+	return &all
+}}
+
+func (c *console) queues(call *call) []queue {
+	all := []queue{}
+	for _, some := range queuesQuestion.ask(call.context(), c, none{}) {
+		all = append(all, *some...)
+	}
+	slices.SortFunc(all, func(a, b queue) int { return strings.Compare(a.Exporter, b.Exporter) })
 	return all
 }
 
 type inExporter struct {
 	// Its id, with %2F for a slash.
 	Exporter string `json:"exporter"`
+}
+
+// outbox returns nil unless this collector has it open.
+func (p inExporter) outbox() *outbox.Outbox {
+	_, box, _ := choose(registry.Outboxes(), p.Exporter, "")
+	return box
+}
+
+func (p inExporter) errUnknown() error {
+	return probe.Errorf(probe.NotFound, "no action exporter %q is running", p.Exporter)
 }
 
 type letterListing struct {
@@ -71,17 +93,24 @@ type deadLetter struct {
 	Match  registry.Row `json:"match"`
 }
 
-func listDeadLetters(call *call, p letterListing) ([]deadLetter, error) {
-	_, box, err := choose(registry.Outboxes(), p.Exporter, "action exporter")
-	if err != nil {
-		return nil, err
+var lettersQuestion = question[letterListing, part[deadLetter]]{"dead_letters", readPatience, func(_ *console, _ context.Context, p letterListing) *part[deadLetter] {
+	box := p.outbox()
+	if box == nil {
+		return nil
 	}
 	letters := slices.Collect(box.DeadLetters())
 	slices.Reverse(letters)
-	letters = page(call, p.listing, letters, func(d outbox.DeadLetter) string { return d.Key() + "\n" + d.Cause + "\n" + matchText(d.Match) })
-	return each(letters, func(d outbox.DeadLetter) deadLetter {
-		return deadLetter{d.Key(), d.DiedAt.UTC(), d.Cause, newRow(d.Match)}
-	}), nil
+	chosen := partOf(p.bounded(), letters, func(d outbox.DeadLetter) string { return d.Key() + "\n" + d.Cause + "\n" + matchText(d.Match) })
+	return &part[deadLetter]{each(chosen.Items, func(d outbox.DeadLetter) deadLetter { return deadLetter{d.Key(), d.DiedAt.UTC(), d.Cause, registry.RowOf(d.Match)} }), chosen.Total}
+}}
+
+func (c *console) listDeadLetters(call *call, p letterListing) ([]deadLetter, error) {
+	answers := lettersQuestion.ask(call.context(), c, p)
+	if len(answers) == 0 {
+		return nil, p.errUnknown()
+	}
+	call.total = &answers[0].Total
+	return answers[0].Items, nil
 }
 
 // letterChoice has either keys or all.
@@ -90,36 +119,62 @@ type letterChoice struct {
 	All  bool     `json:"all,omitempty"`
 }
 
+// What can be done with dead letters.
+const resend, discard = "resend", "discard"
+
+type settlement struct {
+	inExporter
+	letterChoice
+	Verb, Caller string
+}
+
 type settled struct {
 	// How many were found.
 	Count int `json:"count"`
 }
 
-func (c *console) settle(verb string, do func(*outbox.Outbox, context.Context, []string) (int, error)) func(*call, inExporter) (*settled, error) {
-	return func(call *call, p inExporter) (*settled, error) {
-		_, box, err := choose(registry.Outboxes(), p.Exporter, "action exporter")
-		if err != nil {
-			return nil, err
+// The member that does it records it, so it is on the record even if its answer is lost.
+var settleQuestion = question[settlement, probe.Result]{"settle", changePatience, func(c *console, ctx context.Context, s settlement) *probe.Result {
+	box := s.outbox()
+	if box == nil {
+		return nil
+	}
+	if s.All {
+		for letter := range box.DeadLetters() {
+			s.Keys = append(s.Keys, letter.Key())
 		}
-		var choice letterChoice
-		if err := call.readJSON(maxBody, &choice); err != nil {
-			return nil, err
+	}
+	do := box.Discard
+	if s.Verb == resend {
+		do = box.Resend
+	}
+	ctx = context.WithoutCancel(ctx)
+	count, err := do(ctx, s.Keys)
+	if err == nil && count == 0 && !s.All {
+		return new(probe.Failure(probe.NotFound, "%s has no dead letter with such a key", s.Exporter))
+	}
+	c.trail.record(ctx, auditEntry{Caller: s.Caller, Action: "dead_letters." + s.Verb, Target: s.Exporter, Detail: fmt.Sprintf("%d of %v", count, s.Keys)}.ended(err))
+	return new(probe.ResultOf(settled{count}, err))
+}}
+
+func (c *console) settle(verb string) func(*call, inExporter) (settled, error) {
+	return func(call *call, p inExporter) (done settled, err error) {
+		s := settlement{inExporter: p, Verb: verb, Caller: call.caller.String()}
+		if err := call.readJSON(maxBody, &s.letterChoice); err != nil {
+			return done, err
 		}
-		if choice.All == (len(choice.Keys) > 0) {
-			return nil, probe.Errorf(probe.Invalid, `give either {"keys": [...]} or {"all": true}`)
+		if s.All == (len(s.Keys) > 0) {
+			return done, probe.Errorf(probe.Invalid, `give either {"keys": [...]} or {"all": true}`)
 		}
-		if choice.All {
-			for letter := range box.DeadLetters() {
-				choice.Keys = append(choice.Keys, letter.Key())
-			}
+		answers := settleQuestion.ask(call.context(), c, s)
+		if len(answers) == 0 {
+			return done, p.errUnknown()
 		}
-		count, err := do(box, call.lasting(), choice.Keys)
-		if err == nil && count == 0 && !choice.All {
-			return nil, probe.Errorf(probe.NotFound, "%s has no dead letter with such a key", p.Exporter)
+		value, err := valueOf(*answers[0])
+		if err == nil {
+			err = json.Unmarshal(value, &done)
 		}
-		detail := fmt.Sprintf("%d of %v", count, choice.Keys)
-		c.trail.record(call.lasting(), auditEntry{Caller: call.caller.String(), Action: "dead_letters." + verb, Target: p.Exporter, Detail: detail}.ended(err))
-		return &settled{count}, err
+		return done, err
 	}
 }
 
@@ -129,9 +184,19 @@ type auditListing struct {
 	Action string `json:"action,omitempty"`
 }
 
+var auditQuestion = question[auditListing, part[*auditEntry]]{"audit", readPatience, func(c *console, _ context.Context, p auditListing) *part[*auditEntry] {
+	return new(partOf(p.listing, c.trail.entries(p.Action), (*auditEntry).text))
+}}
+
 func (c *console) listAudit(call *call, p auditListing) ([]auditEntry, error) {
-	entries := page(call, p.listing, c.trail.newestFirst(p.Action), (*auditEntry).text)
-	return each(entries, func(e *auditEntry) auditEntry {
+	wanted := listing{Offset: min(p.Offset, math.MaxInt32), Limit: p.bounded().Limit}
+	p.Offset, p.Limit = 0, wanted.Offset+wanted.Limit
+	var all part[*auditEntry]
+	for _, some := range auditQuestion.ask(call.context(), c, p) {
+		all.Items, all.Total = append(all.Items, some.Items...), all.Total+some.Total
+	}
+	call.total = &all.Total
+	return each(partOf(wanted, newestFirst(all.Items), nil).Items, func(e *auditEntry) auditEntry {
 		shown := *e
 		if call.caller.Role != roleOperator && e.Action == operationAction {
 			shown.Detail, shown.Error = "", "" // an argument may be a password, and an error may quote it

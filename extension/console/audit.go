@@ -116,12 +116,17 @@ func (t *trail) recordOperation(ctx context.Context, request probe.Request, resu
 	})
 }
 
-func (t *trail) newestFirst(actionPrefix string) []*auditEntry {
+// entries returns the newest first.
+func (t *trail) entries(actionPrefix string) []*auditEntry {
 	t.mu.Lock()
 	all := slices.Concat(t.people.entries, t.rules.entries)
 	t.mu.Unlock()
 	all = slices.DeleteFunc(all, func(e *auditEntry) bool { return !strings.HasPrefix(e.Action, actionPrefix) })
 	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b *auditEntry) int { return b.Time.Compare(a.Time) })
-	return all
+	return newestFirst(all)
+}
+
+func newestFirst(entries []*auditEntry) []*auditEntry {
+	slices.SortStableFunc(entries, func(a, b *auditEntry) int { return b.Time.Compare(a.Time) })
+	return entries
 }

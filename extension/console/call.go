@@ -126,17 +126,24 @@ type listing struct {
 	Limit uint `json:"limit,omitempty"`
 }
 
-// page returns what a listing chooses of the items, which it searches by their texts.
+// page returns what a listing chooses of the items, and has the answer say how many there are in all.
 func page[T any](c *call, l listing, items []T, text func(T) string) []T {
+	chosen := partOf(l, items, text)
+	c.total = &chosen.Total
+	return chosen.Items
+}
+
+// partOf searches the items by their texts.
+func partOf[T any](l listing, items []T, text func(T) string) part[T] {
 	if search := strings.ToLower(l.Search); search != "" {
 		items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !strings.Contains(strings.ToLower(text(item)), search) })
 	}
-	c.total = new(len(items))
+	total := len(items)
 	items = items[min(l.Offset, uint(len(items))):]
 	if l.Limit > 0 {
 		items = items[:min(l.Limit, uint(len(items)))]
 	}
-	return orEmpty(items)
+	return part[T]{orEmpty(items), total}
 }
 
 func sortedIDs[T any](published map[component.ID]T) []component.ID {

@@ -93,6 +93,9 @@ func (c *console) Start(ctx context.Context, host component.Host) error {
 		return err
 	}
 	c.atShutdown(registry.PublishAuditor(c.id, c.trail.recordOperation))
+	for _, serve := range []func(*console){queuesQuestion.serve, lettersQuestion.serve, settleQuestion.serve, auditQuestion.serve} {
+		serve(c)
+	}
 
 	settings := c.config.Server
 	if settings.Auth.HasValue() {

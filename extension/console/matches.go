@@ -21,13 +21,6 @@ func (c *console) matchRoutes() []route {
 	}
 }
 
-func newRow(m *match.Match) registry.Row {
-	return registry.Row{
-		Rule: m.Name, Time: m.Time, UID: m.UID, Severity: m.Severity, State: m.State, Reason: m.Reason, Message: m.Message,
-		Removed: m.Removed, Row: matchtext.AppendRowJSON(nil, m.Columns),
-	}
-}
-
 func matchText(m *match.Match) string { return string(matchtext.AppendLine(nil, m)) }
 
 type matchFilter struct {
@@ -42,7 +35,7 @@ func listMatches(_ *call, p matchFilter) ([]registry.Row, error) {
 	}
 	matches, _ := book.Matches().Read(&recent.Cursor{Topic: p.Rule}, streamBatch)
 	slices.Reverse(matches)
-	return each(matches, newRow), nil
+	return each(matches, registry.RowOf), nil
 }
 
 func (c *console) streamMatches(call *call, p matchFilter) (*news[registry.Row], error) {
@@ -53,7 +46,7 @@ func (c *console) streamMatches(call *call, p matchFilter) (*news[registry.Row],
 	cursor := &recent.Cursor{Topic: p.Rule}
 	return stream(c, call, func() news[registry.Row] {
 		matches, missed := book.Matches().Read(cursor, streamBatch)
-		return news[registry.Row]{each(matches, newRow), missed}
+		return news[registry.Row]{each(matches, registry.RowOf), missed}
 	})
 }
 
@@ -95,5 +88,5 @@ func listAlerts(call *call, p alertListing) ([]registry.Row, error) {
 	}
 	firing := slices.DeleteFunc(book.Firing(), func(m *match.Match) bool { return p.Rule != "" && m.Name != p.Rule })
 	slices.Reverse(firing)
-	return each(page(call, p.listing, firing, matchText), newRow), nil
+	return each(page(call, p.listing, firing, matchText), registry.RowOf), nil
 }

@@ -50,12 +50,12 @@ type counts struct {
 	Suspected int `json:"suspected"`
 }
 
-func (c *console) getOverview(_ *call, p inProcessor) (*overview, error) {
+func (c *console) getOverview(call *call, p inProcessor) (*overview, error) {
 	peers := c.peers.get()
 	o := &overview{
 		Node: probe.NodeName(c.telemetry), Processors: each(sortedIDs(registry.Rulebooks()), component.ID.String), Clustered: len(registry.Clusters()) > 0,
 		Trend: []trafficPoint{}, Counts: counts{Nodes: 1, Peers: len(peers)}, Alerts: []registry.Row{}, Problems: []string{},
-		Stuck: slices.DeleteFunc(queues(), func(q queue) bool { return !q.Stuck && q.DeadLetters == 0 }),
+		Stuck: slices.DeleteFunc(c.queues(call), func(q queue) bool { return !q.Stuck && q.DeadLetters == 0 }),
 	}
 	for o.Counts.Suspected < len(peers) && peers[o.Counts.Suspected].suspected() {
 		o.Counts.Suspected++
@@ -79,7 +79,7 @@ func (c *console) addRules(o *overview, id component.ID, book registry.Rulebook)
 	o.rates, o.Trend = c.traffic.rates(subject{processor: id}), c.traffic.trend(subject{processor: id})
 	o.Counts.Rules, o.Counts.Paused, o.Counts.Firing = len(edition.Program.Rules()), len(edition.Paused), len(firing)
 	slices.Reverse(firing)
-	o.Alerts = each(firing[:min(len(firing), overviewItems)], newRow)
+	o.Alerts = each(firing[:min(len(firing), overviewItems)], registry.RowOf)
 	for _, figures := range c.figures.get()[id] {
 		o.StateBytes += figures.StateBytes
 	}

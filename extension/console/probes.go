@@ -90,7 +90,10 @@ func (c *console) do(call *call, target, operation string, arguments map[string]
 	if call.caller.Role != roleOperator && target == probe.PlatformID && arguments["probe"] == probe.PlatformID && arguments["attribute"] == "audit" {
 		return nil, probe.Errorf(probe.Refused, "a node's own audit trail has the operations' arguments, which viewers are not shown")
 	}
-	result := c.platform.Do(ctx, request)
+	return valueOf(c.platform.Do(ctx, request))
+}
+
+func valueOf(result probe.Result) (json.RawMessage, error) {
 	if result.Status != probe.OK {
 		return nil, probe.Errorf(result.Status, "%s", result.Error)
 	}
