@@ -1,6 +1,8 @@
 package binding
 
 import (
+	"sync"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
@@ -33,8 +35,19 @@ func (b *Binder) BindLog(log plog.LogRecord, send Sink) {
 
 // TypeName returns the type that a log record names, or "".
 func TypeName(log plog.LogRecord) string {
-	return typeOf(log.EventName(), &pdataFields{entries: log.Attributes()})
+	if name := log.EventName(); name != "" {
+		return name
+	}
+	fields := spareFields.Get().(*pdataFields)
+	fields.entries = log.Attributes()
+	name := typeOf("", fields)
+	*fields = pdataFields{}
+	spareFields.Put(fields)
+	return name
 }
+
+// spareFields saves TypeName an allocation for each record.
+var spareFields = sync.Pool{New: func() any { return new(pdataFields) }}
 
 type pdataFields struct {
 	entries pcommon.Map

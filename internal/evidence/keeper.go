@@ -16,7 +16,6 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
-	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/matchtext"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 )
@@ -30,7 +29,7 @@ type Limits struct {
 	Patience time.Duration
 }
 
-// DefaultLimits hold about 250,000 records, 500,000 events and 40,000 matches of usual sizes.
+// DefaultLimits hold about 300,000 records, 500,000 events and 40,000 matches of usual sizes.
 var DefaultLimits = Limits{Records: 32 << 20, Events: 16 << 20, Matches: 8 << 20, ScratchState: 64 << 20, Patience: 5 * time.Second}
 
 // Keeper implements registry.Evidence for one processor. It is safe for concurrent use.
@@ -111,13 +110,6 @@ func within(asked, usual int) int {
 		return usual
 	}
 	return min(asked, greatest)
-}
-
-func rowOf(m *match.Match) registry.Row {
-	return registry.Row{
-		Rule: m.Name, Time: m.Time, UID: m.UID, Severity: m.Severity, State: m.State, Reason: m.Reason, Message: m.Message, Removed: m.Removed,
-		TraceID: m.Trace.ID.String(), SpanID: m.Trace.Span.String(), Row: matchtext.AppendRowJSON(nil, m.Columns),
-	}
 }
 
 func jsonOf(v epl.Value) json.RawMessage { return matchtext.AppendValueJSON(nil, v) }

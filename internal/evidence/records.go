@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"encoding/binary"
 	"math"
 	"strings"
 	"sync"
@@ -22,6 +23,12 @@ const (
 	sharedLane     = ""
 )
 
+// A type that comes at under this share of the throttle's rate is rare, and is copied even during a flood.
+const rareShare = 64
+
+// maxRecordBytes, with the resource, is far above a stack trace. It bounds the time that one record takes to read back.
+const maxRecordBytes = 128 << 10
+
 // recordStore keeps records as they arrived, in a lane for each type.
 //
 // An entry's header is its resource's attributes. The entry is its serial, its time in Unix nanoseconds,
@@ -29,6 +36,7 @@ const (
 type recordStore struct {
 	mu sync.Mutex
 	store
+	throttle throttle
 	serial   uint64
 	resource header
 	entry    wire.Writer
@@ -39,6 +47,7 @@ func (k *Keeper) Arrived(wall time.Time, logs plog.Logs) {
 	s := &k.records
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.throttle.update(wall.UnixNano(), s.budget)
 	var l *lane
 	now := pcommon.NewTimestampFromTime(wall)
 	for _, resource := range logs.ResourceLogs().All() {
@@ -47,12 +56,13 @@ func (k *Keeper) Arrived(wall time.Time, logs plog.Logs) {
 			for _, record := range scope.LogRecords().All() {
 				if name := binding.TypeName(record); l == nil || l.name != name {
 					l = s.laneFor(name)
+					l.rate.update(int64(now), s.budget/rareShare)
 				}
 				s.keep(l, record, now)
 			}
 		}
 	}
-	if cap(s.entry)+cap(s.resource.data) > largestChunk {
+	if cap(s.entry)+cap(s.resource.data) > maxRecordBytes {
 		s.entry, s.resource.data = nil, nil
 	}
 }
@@ -74,6 +84,12 @@ func (s *recordStore) keep(l *lane, record plog.LogRecord, now pcommon.Timestamp
 	if at == 0 || at > now {
 		at = now
 	}
+	millis := int64(at) / int64(time.Millisecond)
+	if s.throttle.paused && (l.missed != never || l.rate.paused) {
+		l.missed = max(l.missed, millis)
+		return
+	}
+	l.lost, l.missed = max(l.lost, l.missed), never
 	s.serial++
 	w := s.entry[:0]
 	w.Uint(s.serial)
@@ -83,16 +99,19 @@ func (s *recordStore) keep(l *lane, record plog.LogRecord, now pcommon.Timestamp
 		w.Text(record.EventName())
 	}
 	w.Value(binding.ValueOf(record.Body()))
-	s.entry = appendAttributes(w, record.Attributes())
-	s.add(l, int64(at)/int64(time.Millisecond), &s.resource, s.entry)
+	if s.entry = appendAttributes(w, record.Attributes()); len(s.entry)+len(s.resource.data) > maxRecordBytes {
+		l.tooLarge++
+		return
+	}
+	s.add(l, millis, &s.resource, s.entry)
+	s.throttle.spent, l.rate.spent = s.throttle.spent+len(s.entry), l.rate.spent+len(s.entry)
 }
 
-func appendAttributes(w wire.Writer, attributes pcommon.Map) wire.Writer {
+func appendAttributes(data []byte, attributes pcommon.Map) []byte {
 	for key, value := range attributes.All() {
-		w.Text(key)
-		w.Value(binding.ValueOf(value))
+		data = epl.AppendValue(append(binary.AppendUvarint(data, uint64(len(key))), key...), binding.ValueOf(value))
 	}
-	return w
+	return data
 }
 
 func (s *recordStore) copyLanes(wanted func(name string) bool) []*lane {

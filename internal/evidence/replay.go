@@ -59,15 +59,15 @@ func (e *event) properties() epl.Value {
 	return epl.Map(pairs...)
 }
 
-// readEvents returns the entries of some lanes between two times, in the order that they ran.
-func readEvents(lanes []*lane, schemas map[string]*epl.Schema, from, until int64) (events, pauses []*event) {
+// readEvents returns the entries of some lanes after a serial and up to a time, in the order that they ran.
+func readEvents(lanes []*lane, schemas map[string]*epl.Schema, after uint64, until int64) (events, pauses []*event) {
 	for _, l := range lanes {
 		var current *layout
 		var currentHeader []byte
 		for header, entry := range l.entries() {
 			r := wire.NewReader(entry)
 			e := event{serial: r.Uint(), at: int64(r.Fixed()), span: int64(r.Uint()), data: r.Rest()}
-			if e.at < from || e.at > until {
+			if e.serial <= after || e.at > until {
 				continue
 			} else if l.name == discounts {
 				pauses = append(pauses, new(e))

@@ -11,6 +11,8 @@ const (
 	// A lane's chunks grow with it between these sizes, so that a rare type takes little room and a common one few allocations.
 	smallestChunk, largestChunk = 256, 64 << 10
 	chunkOverhead               = 64
+	// trimShare is the part of its budget that a full store frees at a time.
+	trimShare = 32
 	// never is a time before all others.
 	never = math.MinInt64
 )
@@ -32,6 +34,11 @@ type lane struct {
 	bytes  int
 	header uint64 // the id of the last header in the last chunk
 	lost   int64  // the latest time of an entry that was dropped, or never
+
+	// For lanes of records:
+	rate     throttle
+	missed   int64 // the latest time of those that are being skipped for now, or never
+	tooLarge int
 }
 
 // chunk is frames, each a length and a flag and then either an entry or a header for the entries after it.
@@ -52,7 +59,7 @@ func (s *store) lane(name string) *lane {
 		if s.lanes == nil {
 			s.lanes = map[string]*lane{}
 		}
-		l = &lane{name: name, lost: never}
+		l = &lane{name: name, lost: never, missed: never}
 		s.lanes[name] = l
 	}
 	return l
@@ -65,7 +72,7 @@ func (s *store) add(l *lane, at int64, h *header, entry []byte) {
 		size += len(h.data) + binary.MaxVarintLen32
 	}
 	if last < 0 || cap(l.chunks[last].data)-len(l.chunks[last].data) < size {
-		if !s.extend(l, len(entry)+len(h.data)+2*binary.MaxVarintLen32) {
+		if !s.extend(l, len(entry)+2*len(h.data)+2*binary.MaxVarintLen32) { // so that a long header is not copied for each entry
 			l.lost = max(l.lost, at)
 			return
 		}
@@ -91,20 +98,26 @@ func (s *store) extend(l *lane, least int) bool {
 	return true
 }
 
-// trim drops chunks until no more than limit bytes are kept.
+// trim drops chunks until no more than limit bytes are kept, from the lanes above a level that sinks.
+// It frees a little more, since finding the largest lanes takes a look at each.
 func (s *store) trim(limit int) {
-	for s.bytes > max(limit, 0) {
-		var largest *lane
+	if s.bytes <= limit {
+		return
+	}
+	limit = max(0, limit-s.budget/trimShare)
+	level := 0
+	for _, l := range s.lanes {
+		level = max(level, l.bytes)
+	}
+	for s.bytes > limit {
+		level -= level/trimShare + 1
 		for _, l := range s.lanes {
-			if largest == nil || l.bytes > largest.bytes {
-				largest = l
+			for l.bytes > max(level, 0) && s.bytes > limit {
+				size := cap(l.chunks[0].data) + chunkOverhead
+				l.lost, l.chunks[0] = max(l.lost, l.chunks[0].latest), chunk{}
+				l.chunks, l.bytes, s.bytes = l.chunks[1:], l.bytes-size, s.bytes-size
 			}
 		}
-		oldest := largest.chunks[0]
-		largest.chunks[0] = chunk{}
-		size := cap(oldest.data) + chunkOverhead
-		largest.chunks, largest.lost = largest.chunks[1:], max(largest.lost, oldest.latest)
-		largest.bytes, s.bytes = largest.bytes-size, s.bytes-size
 	}
 }
 
@@ -112,10 +125,21 @@ func (s *store) trim(limit int) {
 func (s *store) copyLanes(wanted func(name string) bool) (lanes []*lane) {
 	for name, l := range s.lanes {
 		if wanted(name) {
-			lanes = append(lanes, &lane{name: name, chunks: slices.Clone(l.chunks), lost: l.lost})
+			copied := *l
+			copied.chunks = slices.Clone(l.chunks)
+			lanes = append(lanes, &copied)
 		}
 	}
 	return lanes
+}
+
+// latest returns the latest time of an entry that the lane has had.
+func (l *lane) latest() int64 {
+	latest := l.lost
+	for _, c := range l.chunks {
+		latest = max(latest, c.latest)
+	}
+	return latest
 }
 
 // entries yields each entry with its header.

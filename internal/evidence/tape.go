@@ -31,6 +31,7 @@ type tape struct {
 
 // track is how the events of one type are taped under one program.
 type track struct {
+	schema *epl.Schema
 	lane   *lane
 	header header
 	places []int
@@ -40,6 +41,7 @@ type track struct {
 type life struct {
 	version string
 	since   int64
+	serial  uint64 // entries up to this one came before
 	// older is set if the state was restored, and so goes back further.
 	older bool
 }
@@ -57,19 +59,20 @@ func (t *tape) Began(program *epl.Program, now time.Time, empty bool) {
 	defer t.mu.Unlock()
 	kept := map[string]life{} // by version, as a renamed rule keeps its state
 	for _, l := range t.lives {
-		if other, found := kept[l.version]; !empty && (!found || l.since < other.since) {
+		if other, found := kept[l.version]; !empty && (!found || l.serial < other.serial) {
 			kept[l.version] = l
 		}
 	}
+	t.serial++
 	lives := make(map[string]life, len(program.Rules()))
 	for _, rule := range program.Rules() {
 		l, found := kept[rule.Version]
 		if !found {
-			l = life{version: rule.Version, since: now.UnixMilli(), older: t.lives == nil && !empty}
+			l = life{version: rule.Version, since: now.UnixMilli(), serial: t.serial, older: t.lives == nil && !empty}
 		}
 		lives[rule.Name] = l
 	}
-	t.lives, t.tracks = lives, make([]track, len(program.Schemas()))
+	t.lives, t.tracks = lives, nil
 	// So that rules and types which come and go leave nothing behind:
 	t.events.dropLanes(func(name string) bool { return name != discounts && program.Schema(name) == nil })
 	t.matches.dropLanes(func(name string) bool { _, running := lives[name]; return !running })
@@ -77,33 +80,38 @@ func (t *tape) Began(program *epl.Program, now time.Time, empty bool) {
 
 func (t *tape) Ran(schema *epl.Schema, values []epl.Value, now, own time.Time) {
 	t.mu.Lock()
-	track := &t.tracks[schema.Index]
-	if track.lane == nil {
-		t.open(track, schema)
+	if schema.Index >= len(t.tracks) || t.tracks[schema.Index].schema != schema {
+		t.open(schema)
 	}
+	track := &t.tracks[schema.Index]
 	at, lateness := now.UnixMilli(), int64(0)
 	if !own.IsZero() {
 		lateness = max(0, at-own.UnixMilli())
 	}
-	t.beginEntry(at, lateness)
-	entry := t.entry
+	entry := t.beginEntry(at, lateness)
 	for _, place := range track.places {
 		entry = epl.AppendValue(entry, values[place])
 	}
 	t.events.add(track.lane, at, &track.header, entry)
-	t.entry = entry
+	if cap(entry) != cap(t.entry) { // storing a pointer is slow while the garbage collector runs
+		t.entry = entry
+	}
 	t.mu.Unlock()
 }
 
-func (t *tape) beginEntry(at, span int64) {
+func (t *tape) beginEntry(at, span int64) []byte {
 	t.serial++
-	t.entry = t.entry[:0]
-	t.entry.Uint(t.serial)
-	t.entry.Fixed(uint64(at))
-	t.entry.Uint(uint64(span))
+	entry := t.entry[:0]
+	entry.Uint(t.serial)
+	entry.Fixed(uint64(at))
+	entry.Uint(uint64(span))
+	return entry
 }
 
-func (t *tape) open(track *track, schema *epl.Schema) {
+func (t *tape) open(schema *epl.Schema) {
+	t.tracks = append(t.tracks, make([]track, max(0, schema.Index+1-len(t.tracks)))...)
+	track := &t.tracks[schema.Index]
+	track.schema, track.places = schema, nil
 	var names wire.Writer
 	for place, property := range schema.Properties {
 		if property.Used {
@@ -125,8 +133,7 @@ func nameOf(p epl.Property) string {
 func (t *tape) Discounted(now time.Time, span time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.beginEntry(now.UnixMilli(), max(0, span.Milliseconds()))
-	t.events.add(t.events.lane(discounts), now.UnixMilli(), &header{}, t.entry)
+	t.events.add(t.events.lane(discounts), now.UnixMilli(), &header{}, t.beginEntry(now.UnixMilli(), max(0, span.Milliseconds())))
 }
 
 func (t *tape) Matched(m *match.Match, at time.Time) {

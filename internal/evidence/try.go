@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -27,10 +28,11 @@ var errNoRules = errors.New("this collector is running no rules just now, so the
 // trial is a draft being run.
 type trial struct {
 	registry.Trial
-	program  *epl.Program
-	source   string
-	deadline *deadline
-	counts   map[string]int
+	program    *epl.Program
+	source     string
+	deadline   *deadline
+	counts     map[string]int
+	lost, last int64 // every type that it reads is whole after the one time, and up to the other
 
 	rows     []*match.Match // the latest
 	rowBytes int64
@@ -60,12 +62,15 @@ func (k *Keeper) Try(ctx context.Context, draft registry.Draft) (*registry.Trial
 	if rules == nil {
 		return nil, errNoRules
 	}
-	t := &trial{source: cmp.Or(draft.Source, "draft.epl"), deadline: deadlineOf(patience), counts: map[string]int{}, limit: within(draft.Limit, 200)}
+	t := &trial{
+		source: cmp.Or(draft.Source, "draft.epl"), deadline: deadlineOf(patience),
+		lost: never, last: math.MaxInt64, counts: map[string]int{}, limit: within(draft.Limit, 200),
+	}
 	if err := t.compile(rules, draft.Text); err != nil {
 		return nil, err
 	}
 	if records := t.gather(&k.records); len(records) > 0 {
-		t.run(records, clock, settings, k.limits.ScratchState)
+		t.run(records, min(clock, t.last), settings, k.limits.ScratchState)
 	}
 	return t.result(), ctx.Err()
 }
@@ -94,33 +99,49 @@ func (t *trial) note(format string, args ...any) {
 	}
 }
 
-// gather returns the records to run, in time order. They begin where every type that the draft reads is whole:
-// a start whose finish has been dropped would look overdue.
+// gather returns the records to run, in time order. They span a time in which every type that the draft reads
+// is whole: a start whose finish has been dropped would look overdue.
 func (t *trial) gather(s *recordStore) (records []record) {
-	used, readsAny := inputs(t.program), false
-	for _, schema := range used {
-		readsAny = readsAny || schema.FromLog || schema.Builtin && schema.Name == epl.LogType
-	}
-	lanes := s.copyLanes(func(string) bool { return true })
+	lanes, used := s.copyLanes(func(string) bool { return true }), inputs(t.program)
 	slices.SortFunc(lanes, func(a, b *lane) int { return cmp.Or(cmp.Compare(b.lost, a.lost), cmp.Compare(a.name, b.name)) })
-	lost := int64(never)
-	for _, l := range lanes {
-		if named := used[l.name] != nil; !named && !readsAny && l.name != sharedLane {
-			// One record lets the binder suggest this type, if the draft has misspelt it.
-			for r := range l.eachRecord {
-				records = append(records, r)
-				break
-			}
-			continue
-		} else if l.lost > lost && (named || t.yieldsEvents(l)) {
-			lost = l.lost
-			t.note("%s up to %s are no longer kept, so the draft ran from then on.", describeLane(l), timeText(lost))
-		}
-		records = slices.AppendSeq(records, l.eachRecord)
+	readsAny, readsShared := false, len(lanes) >= maxRecordLanes
+	for name, schema := range used {
+		readsAny = readsAny || schema.FromLog || schema.Builtin && name == epl.LogType
+		readsShared = readsShared || len(name) > maxLaneName
 	}
-	records = slices.DeleteFunc(records, func(r record) bool { return r.millis() <= lost })
+	for _, l := range lanes {
+		if named := used[l.name] != nil; named || readsAny || readsShared && l.name == sharedLane {
+			t.fitSpan(l, named)
+			records = slices.AppendSeq(records, l.eachRecord)
+			continue
+		}
+		for r := range l.eachRecord { // one lets the binder suggest this type, if the draft has misspelt it
+			records = append(records, r)
+			break
+		}
+	}
+	records = slices.DeleteFunc(records, func(r record) bool { return r.millis() <= t.lost || r.millis() > t.last })
 	slices.SortFunc(records, func(a, b record) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.serial, b.serial)) })
 	return records
+}
+
+// fitSpan narrows the trial to where a lane is whole, if the draft names its type or finds events in it.
+func (t *trial) fitSpan(l *lane, named bool) {
+	beginsLater, endsSooner := l.lost > t.lost, l.missed != never && l.latest() < t.last
+	if l.tooLarge > 0 {
+		t.note("%s of over %d KiB are not kept: %d so far.", describeLane(l), maxRecordBytes>>10, l.tooLarge)
+	}
+	if !beginsLater && !endsSooner || !named && !t.yieldsEvents(l) {
+		return
+	}
+	if beginsLater {
+		t.lost = l.lost
+		t.note("%s up to %s are no longer kept, so the draft ran from then on.", describeLane(l), timeText(t.lost))
+	}
+	if endsSooner {
+		t.last = l.latest()
+		t.note("%s came too fast to keep them all, so the draft ran only until %s.", describeLane(l), timeText(t.last))
+	}
 }
 
 func describeLane(l *lane) string {
@@ -175,17 +196,10 @@ func (t *trial) run(records []record, clock int64, settings detector.Settings, s
 		return
 	}
 	for _, finding := range b.Findings() {
-		if finding.Kind != binding.AlwaysNull || t.isDrafts(finding) {
+		if t.Total == 0 || finding.Kind == binding.NotConverted {
 			t.note("Among the recent records, %s", finding.Message)
 		}
 	}
-}
-
-// isDrafts reports whether a finding is of a type that the draft itself reads.
-func (t *trial) isDrafts(finding binding.Finding) bool {
-	return slices.ContainsFunc(t.program.Rules(), func(rule *epl.Rule) bool {
-		return rule.File == t.source && slices.Contains(rule.Reads, t.program.Schema(finding.Schema))
-	})
 }
 
 func (t *trial) onMatch(row *epl.Match) {
@@ -204,7 +218,7 @@ func (t *trial) onMatch(row *epl.Match) {
 func (t *trial) result() *registry.Trial {
 	t.Rows, t.Types = []registry.Row{}, []registry.TypeCount{}
 	for _, m := range t.rows {
-		t.Rows = append(t.Rows, rowOf(m))
+		t.Rows = append(t.Rows, registry.RowOf(m))
 	}
 	used := inputs(t.program)
 	for _, name := range sortedKeys(used) {
@@ -216,5 +230,5 @@ func (t *trial) result() *registry.Trial {
 		t.note("No record that the draft reads has come since the collector started.")
 	}
 	t.Notes = append([]string{}, t.Notes...)
-	return &t.Trial
+	return new(t.Trial)
 }

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +89,30 @@ func TestATrialBeginsWhereNothingThatItReadsIsMissing(t *testing.T) {
 	require.Len(t, rows, 2, "a flood of a type that it does not read costs it nothing")
 }
 
+func TestAFloodIsKeptInUnbrokenSpans(t *testing.T) {
+	limits := patient
+	limits.Records = 256 << 10
+	w := newWorld(t, New(limits), schemas)
+	const unanswered = "select a.n from pattern [every a=A -> timer:interval(150 msec) and not B(n = a.n)]"
+	paused := 0
+	for step := range 100 { // each batch of A is answered by the next step's B
+		w.until(time.Duration(step+1) * 100 * time.Millisecond)
+		for lag, name := range []string{"A", "B"} {
+			w.send(name, 500, func(i int, record plog.LogRecord) { record.Attributes().PutInt("n", int64((step-lag)*500+i)) })
+		}
+		w.flood("Noise", 1)
+		trial, rows := w.try(registry.Draft{Text: unanswered})
+		require.Empty(t, rows, "step %d", step)
+		if strings.Contains(fmt.Sprint(trial.Notes), "too fast") {
+			paused++
+			require.Positive(t, trial.Events)
+		}
+	}
+	require.InDelta(t, 75, paused, 20)
+	trial, _ := w.try(registry.Draft{Text: "select n from Noise"})
+	require.Equal(t, 100, trial.Total, "a rare type is copied throughout")
+}
+
 func TestATrialSaysWhyThereAreNoRows(t *testing.T) {
 	w := newWorld(t, New(patient), "")
 	w.play("1s user.login name=ann, 2s")
@@ -107,6 +132,14 @@ func TestARecordThatCameTwiceCountsOnce(t *testing.T) {
 	w.play("1s A n=1 log.record.uid=x, 2s A n=1 log.record.uid=x, 3s A n=1, 4s A n=1")
 	trial, _ := w.try(registry.Draft{Text: "select n from A"})
 	require.Equal(t, 3, trial.Total)
+}
+
+func TestAHugeRecordIsLeftOutAndSaidSo(t *testing.T) {
+	w := newWorld(t, New(patient), schemas)
+	w.play("1s A n=1, 2s A n=2 k=" + strings.Repeat("x", maxRecordBytes))
+	trial, rows := w.try(registry.Draft{Text: "select n from A"})
+	require.Equal(t, []string{`1s {"n":1}`}, rows)
+	require.Equal(t, []string{`Records of type "A" of over 128 KiB are not kept: 1 so far.`}, trial.Notes)
 }
 
 func TestAnEndlessDraftIsStopped(t *testing.T) {

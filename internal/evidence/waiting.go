@@ -17,11 +17,13 @@ import (
 // effortPerHold is how many records are looked at each time that an evaluator's lock is taken: under a millisecond's work.
 const effortPerHold = 2048
 
+const usualItems = 100
+
 // Waiting implements registry.Evidence.
 func (k *Keeper) Waiting(ctx context.Context, query registry.WaitingQuery) (*registry.Waiting, error) {
 	patience, cancel := context.WithTimeout(ctx, k.limits.Patience)
 	defer cancel()
-	s := search{rule: query.Rule, text: strings.ToLower(strings.TrimSpace(query.Search)), limit: within(query.Limit, 100)}
+	s := search{rule: query.Rule, text: strings.ToLower(strings.TrimSpace(query.Search)), limit: within(query.Limit, usualItems)}
 	s.Items = []registry.WaitingItem{}
 	for _, t := range k.followed() {
 		var bookmarks []epl.Bookmark // for each of the evaluator's engines
@@ -34,10 +36,14 @@ func (k *Keeper) Waiting(ctx context.Context, query registry.WaitingQuery) (*reg
 	if !s.known {
 		return nil, registry.ErrRuleUnknown
 	}
-	slices.SortStableFunc(s.Items, func(a, b registry.WaitingItem) int {
+	sortItems(s.Items)
+	return &s.Waiting, ctx.Err()
+}
+
+func sortItems(items []registry.WaitingItem) {
+	slices.SortStableFunc(items, func(a, b registry.WaitingItem) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Until.Compare(b.Until))
 	})
-	return &s.Waiting, ctx.Err()
 }
 
 // rank puts firing alerts first, and what has no timer last.

@@ -1,28 +1,24 @@
 package evidence
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
-	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/registry"
-	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
 // inquiry is the search for the events behind one match.
 type inquiry struct {
 	registry.Explanation
 	replay
-	tape  *tape
-	match *match.Match
-	twins int // the rule's matches just before it that look the same
+	*sighting
 	probe epl.Probe
-	life  life
+	lives []life // the rule's own, and then the longest among those that it depends on, if that is longer
 	lanes []*lane
 
 	// Once the match has been made again: its row with the probe's columns, and what completed it.
@@ -32,62 +28,28 @@ type inquiry struct {
 
 // Why implements registry.Evidence.
 func (k *Keeper) Why(ctx context.Context, uid string) (*registry.Explanation, error) {
-	patience, end, err := k.begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer end()
 	for _, t := range k.followed() {
-		if q := t.find(uid); q != nil {
-			q.deadline, q.stateLimit = deadlineOf(patience), k.limits.ScratchState
-			q.Explanation = registry.Explanation{Match: rowOf(q.match), Events: []registry.Event{}, Notes: []string{}}
-			if q.prepare() {
-				q.show(q.explain(), &k.records)
-			}
-			return &q.Explanation, ctx.Err()
+		if found := t.find(uid); found != nil {
+			return k.inquire(ctx, found)
 		}
 	}
 	return nil, registry.ErrMatchNotKept
 }
 
-// find returns an inquiry into the match with a uid, or nil.
-func (t *tape) find(uid string) *inquiry {
-	wanted := []byte(uid)
-	for _, l := range t.copyLanes(&t.matches, func(string) bool { return uid != "" }) {
-		var instant int64
-		var earlier [][]byte // of the same instant
-		for _, entry := range l.entries() {
-			r := wire.NewReader(entry)
-			if at := r.Int(); at != instant {
-				instant, earlier = at, earlier[:0]
-			}
-			if stored := r.Rest(); !bytes.Contains(stored, wanted) {
-				earlier = append(earlier, stored)
-			} else if m := match.Decode(r); m.UID != uid {
-				earlier = append(earlier, stored)
-			} else {
-				q := &inquiry{tape: t, match: m, replay: replay{end: instant}}
-				for _, other := range earlier {
-					if alike(m, match.Decode(wire.NewReader(other))) {
-						q.twins++
-					}
-				}
-				return q
-			}
-		}
+func (k *Keeper) inquire(ctx context.Context, found *sighting) (*registry.Explanation, error) {
+	patience, end, err := k.begin(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func alike(a, b *match.Match) bool {
-	return a.Removed == b.Removed && a.State == b.State &&
-		slices.EqualFunc(a.Columns, b.Columns, func(x, y match.Column) bool { return same(x.Value, y.Value) })
-}
-
-// same is true of two nulls, and of two NaNs.
-func same(a, b epl.Value) bool {
-	var x, y [32]byte
-	return bytes.Equal(epl.AppendValue(x[:0], a), epl.AppendValue(y[:0], b))
+	defer end()
+	q := &inquiry{
+		sighting: found, replay: replay{end: found.instant, deadline: deadlineOf(patience), stateLimit: k.limits.ScratchState},
+		Explanation: registry.Explanation{Match: registry.RowOf(found.match), Events: []registry.Event{}, Notes: []string{}},
+	}
+	if q.prepare() {
+		q.show(q.explain(), &k.records)
+	}
+	return new(q.Explanation), ctx.Err()
 }
 
 func (q *inquiry) note(format string, args ...any) {
@@ -100,12 +62,12 @@ func (q *inquiry) prepare() bool {
 	var lives map[string]life
 	var rule *epl.Rule
 	if q.tape.read(func(e *evaluator.Evaluator) { rules, _ = e.Rules(); lives = q.tape.currentLives() }) {
-		rule, q.life = rules.Program.Rule(q.match.Name), lives[q.match.Name]
+		rule = rules.Program.Rule(q.match.Name)
 	}
 	if reason := q.match.Reason; reason != "" && reason != "ended" {
 		q.note("No event resolved this alert: its rule or its state was %s.", reason)
 		return false
-	} else if rule == nil || q.life.since > q.end {
+	} else if rule == nil || lives[rule.Name].since > q.end {
 		q.note("The rule has changed since this match, so the match cannot be made again.")
 		return false
 	}
@@ -122,7 +84,12 @@ func (q *inquiry) prepare() bool {
 		return false
 	}
 	q.program.Narrow(q.program.Rule(rule.Name))
-	q.rule, q.start = q.program.Rule(rule.Name), q.life.since
+	q.rule, q.lives = q.program.Rule(rule.Name), []life{lives[rule.Name]}
+	for _, other := range q.program.Rules() {
+		if l := lives[other.Name]; l.serial < q.lives[len(q.lives)-1].serial {
+			q.lives = append(q.lives[:1], l)
+		}
+	}
 	return true
 }
 
@@ -130,9 +97,12 @@ func (q *inquiry) prepare() bool {
 func (q *inquiry) explain() []*event {
 	schemas := inputs(q.program)
 	q.lanes = q.tape.copyLanes(&q.tape.events, func(name string) bool { return name == discounts || schemas[name] != nil })
-	var events []*event
-	events, q.pauses = readEvents(q.lanes, schemas, q.start, q.end)
-	taken := q.makeAgain(events)
+	var events, taken []*event
+	for i := 0; i < len(q.lives) && q.row == nil; i++ {
+		q.start = q.lives[i].since
+		events, q.pauses = readEvents(q.lanes, schemas, q.lives[i].serial, q.end)
+		taken = q.makeAgain(events)
+	}
 	if q.row == nil {
 		return q.giveUp(events)
 	}
@@ -162,16 +132,24 @@ func (q *inquiry) explain() []*event {
 
 // makeAgain looks for the match in a run over all the events, and returns those that passed some filter.
 func (q *inquiry) makeAgain(events []*event) (taken []*event) {
+	type twin struct {
+		row   *epl.Match
+		cause *event
+	}
+	var last []twin // the match is the first of these
 	seen := 0
 	q.run(events, spectator{
 		onTaken: func(e *event) { taken = append(taken, e) },
 		onRow: func(row *epl.Match, cause *event) bool {
 			if q.looksLikeMatch(row) {
-				q.row, q.cause, seen = row.Clone(), cause, seen+1
+				last, seen = append(last[max(0, len(last)-q.later):], twin{row.Clone(), cause}), seen+1
 			}
-			return seen > q.twins
+			return false
 		},
 	})
+	if q.accountsFor(seen) && !q.deadline.passed.Load() {
+		q.row, q.cause = last[0].row, last[0].cause
+	}
 	return taken
 }
 
@@ -242,10 +220,10 @@ func (q *inquiry) horizon() int64 {
 // noteLosses says what is missing from the tape since a time, and reports whether anything is.
 func (q *inquiry) noteLosses(since int64, consequence string) bool {
 	before := len(q.Notes)
-	if q.life.older && q.life.since > since {
-		q.note("Events from before the collector last started, at %s, are not kept, %s.", timeText(q.life.since), consequence)
+	if longest := q.lives[len(q.lives)-1]; longest.older && longest.since > since {
+		q.note("Events from before the collector last started, or took this key over, at %s, are not kept, %s.", timeText(longest.since), consequence)
 	}
-	slices.SortFunc(q.lanes, func(a, b *lane) int { return bytes.Compare([]byte(a.name), []byte(b.name)) })
+	slices.SortFunc(q.lanes, func(a, b *lane) int { return strings.Compare(a.name, b.name) })
 	for _, l := range q.lanes {
 		if l.name != discounts && l.lost >= max(since, q.start) {
 			q.note("The %s events up to %s are older than what is kept, %s.", l.name, timeText(l.lost), consequence)

@@ -202,6 +202,44 @@ func TestReloads(t *testing.T) {
 	require.Equal(t, "11s A*", timeline(w.why(w.matches[2])))
 }
 
+func TestARuleAddedBesideAnOlderWindow(t *testing.T) {
+	const window = "create window W#keepall as A; insert into W select * from A; select k from B;"
+	w := newWorld(t, New(patient), schemas+window)
+	w.play("1s A k=a, 2s A k=b, 3s B k=a")
+	w.state.Reload(compile(t, schemas+window+"select count(*) from B; select w.k from B unidirectional, W as w where w.k = B.k;"))
+	w.play("10s B k=a, 1m")
+
+	require.Len(t, w.matches, 4)
+	var timelines []string
+	for _, m := range w.matches[1:] {
+		timelines = append(timelines, timeline(w.why(m)))
+	}
+	require.ElementsMatch(t, []string{"10s B*", "10s B*", "1s A, 10s B*"}, timelines)
+}
+
+func TestARowIsNotTakenForItsTwin(t *testing.T) {
+	limits := patient
+	limits.Events = 16 << 10
+	w := newWorld(t, New(limits), schemas+"select count(*) from A(n < 0)#tumble(1 min) group by k")
+	w.play("1s A k=lost n=-1, 2s")
+	w.flood("A", 5000)
+	w.play("3s A k=kept n=-1, 2m")
+
+	require.Len(t, w.matches, 2)
+	why := w.why(w.matches[0])
+	require.Empty(t, why.Events)
+	require.Contains(t, why.Notes[0], "older than what is kept")
+}
+
+func TestAPeersFailureIsAnEventLikeAnyOther(t *testing.T) {
+	w := newWorld(t, New(patient), "select source, phi from peer.suspect(level = 'high')")
+	for second := range 20 {
+		w.play(fmt.Sprintf("%ds heartbeat source=db", second+1))
+	}
+	w.play("2m")
+	require.Regexp(t, `^\S+ peer.suspect\*$`, timeline(w.whyLast()))
+}
+
 func TestALargeGroupAmongManyEvents(t *testing.T) {
 	w := newWorld(t, New(patient), schemas+"select k from A(n % 2 = 0)#length(1000000) group by k having count(*) = 5000")
 	w.send("A", 60_000, func(i int, record plog.LogRecord) {

@@ -11,7 +11,7 @@ import (
 
 // The errors of Evidence that mean "not found".
 var (
-	ErrMatchNotKept = errors.New("no recent match has this uid: it is older than what is kept, or from before the last start")
+	ErrMatchNotKept = errors.New("no recent match has this uid: it is older than what is kept, from before the last start, or of a rule that is gone")
 	ErrRuleUnknown  = errors.New("no running rule has this name")
 )
 

@@ -23,7 +23,7 @@ func (k *keptEvidence) open(id component.ID) {
 	if registry.EvidenceWanted() {
 		keeper := evidence.New(evidence.DefaultLimits)
 		k.keeper.Store(keeper)
-		k.withdraw = registry.PublishEvidence(id, keeper)
+		k.withdraw = keeper.Publish(id)
 	}
 }
 
