@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/otelcol-reflex/reflex/internal/matchtext"
 	"github.com/otelcol-reflex/reflex/probe"
@@ -62,6 +66,40 @@ func (t *table) value(value json.RawMessage) error {
 		t.row(line...)
 	}
 	return nil
+}
+
+// columns shows chosen members of a list of objects. A name may be a path, as in match.rule.
+func columns(names ...string) func(*table, json.RawMessage) error {
+	return func(t *table, list json.RawMessage) error {
+		cells := make([]string, len(names))
+		for i, name := range names {
+			cells[i] = strings.ToUpper(strings.NewReplacer("_per_second", "/s", ".", "_").Replace(name))
+		}
+		t.row(cells...)
+		for _, item := range gjson.ParseBytes(list).Array() {
+			for i, name := range names {
+				member := item.Get(name)
+				if cells[i] = member.String(); member.Type == gjson.Number && strings.ContainsAny(member.Raw, ".e") {
+					cells[i] = strconv.FormatFloat(member.Num, 'f', 2, 64)
+				} else if at, err := time.Parse(time.RFC3339, member.Str); err == nil {
+					cells[i] = at.Format(time.RFC3339)
+				}
+			}
+			t.row(cells...)
+		}
+		return nil
+	}
+}
+
+// within shows one member of an object, and then the object's notes.
+func within(name string, show func(*table, json.RawMessage) error) func(*table, json.RawMessage) error {
+	return func(t *table, value json.RawMessage) error {
+		err := show(t, json.RawMessage(gjson.GetBytes(value, name).Raw))
+		for _, note := range gjson.GetBytes(value, "notes").Array() {
+			t.row(note.Str)
+		}
+		return err
+	}
 }
 
 // cellsOf returns an object's names, in its own order, and their values as text. Any other value has none.
