@@ -89,16 +89,19 @@ func (e *Engine) SendLate(schema *Schema, values []Value, own time.Time) error {
 
 func (e *Engine) send(schema *Schema, values []Value, own int64) error {
 	if schema.program != e.program || len(values) != len(schema.Properties) {
-		return e.misfit(schema, values)
+		return e.program.Fits(schema, values)
 	}
 	return e.running.Send(schema.planned, values, own)
 }
 
-func (e *Engine) misfit(schema *Schema, values []Value) error {
-	if schema.program != e.program {
+// Fits returns an error unless the schema is the program's, and there is a value for each of its properties.
+func (p *Program) Fits(schema *Schema, values []Value) error {
+	if schema.program != p {
 		return fmt.Errorf("the schema %s belongs to another program", schema.Name)
+	} else if len(values) != len(schema.Properties) {
+		return fmt.Errorf("%s has %d properties, not %d", schema.Name, len(schema.Properties), len(values))
 	}
-	return fmt.Errorf("%s has %d properties, not %d", schema.Name, len(schema.Properties), len(values))
+	return nil
 }
 
 // AdvanceTo moves the clock, firing each timer that is due up to and at t at its own time. It never goes back.

@@ -44,6 +44,9 @@ func List(items ...Value) Value { return value.List(items) }
 // Map returns a map Value, from keys and values in turn.
 func Map(pairs ...Value) Value { return value.Map(pairs) }
 
+// Arena makes short-lived copies of values, with few allocations. They are valid until its Reset.
+type Arena = value.Arena
+
 // AppendValue adds v's binary encoding, which is stable between releases, to buf.
 func AppendValue(buf []byte, v Value) []byte { return value.Append(buf, v) }
 

@@ -22,7 +22,8 @@ func benchCommand() *cobra.Command {
 		Long: `Measure the speed and state of rules on recorded events.
 
 The events are loaded into memory, then sent seven times through a fresh engine, on one
-core. The speed is the best of the last five passes; the state is how much the live heap grew.`,
+core for each thread. The speed is the best of the last five passes; the state is how much
+the live heap grew.`,
 	}
 	in := addInput(cmd)
 	output := addChoice(cmd, "output", "o", "how to print the figures", "table", outputJSON)

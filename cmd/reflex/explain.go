@@ -9,7 +9,7 @@ import (
 func explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain RULES...",
-		Short: "Show each rule's plan, indexes, partition key and what bounds its state",
+		Short: "Show each rule's plan, indexes, placement on partitions and what bounds its state",
 		Args:  needs("rule file, directory or glob"),
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			program, err := compileRules(cmd, patterns, time.UTC)

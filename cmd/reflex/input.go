@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/replay"
 	"github.com/otelcol-reflex/reflex/internal/rulefiles"
 	"github.com/otelcol-reflex/reflex/internal/stamp"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 )
 
 // stdinName stands for standard input among the files.
@@ -22,6 +24,7 @@ const stdinName = "-"
 // input is the flags that replay and bench share.
 type input struct {
 	rules   []string
+	threads int
 	layout  string
 	format  *choice
 	decimal *choice
@@ -32,6 +35,7 @@ type input struct {
 func addInput(cmd *cobra.Command) *input {
 	in := addRecordings(cmd)
 	cmd.Flags().StringArrayVarP(&in.rules, "rules", "r", nil, "a rule `file`, directory or glob; may be repeated")
+	cmd.Flags().IntVar(&in.threads, "threads", 1, "how many threads run the rules, each for its own keys")
 	return in
 }
 
@@ -66,7 +70,7 @@ func (in *input) load(cmd *cobra.Command, args []string) (*recorded, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := compileRules(cmd, in.rules, in.zone.Location)
+	program, err := compileDivided(cmd, in.rules, in.zone.Location, in.threads)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +102,8 @@ func (in *input) prepare(cmd *cobra.Command, args []string) (files []string, err
 	}
 	if len(in.rules) == 0 {
 		return nil, errors.New("name the rules with --rules: " + cmd.UseLine())
+	} else if in.threads < 1 || in.threads > threads.Most {
+		return nil, fmt.Errorf("--threads must be from 1 to %d, not %d", threads.Most, in.threads)
 	}
 	return in.prepareFiles(cmd, files)
 }

@@ -12,11 +12,15 @@ import (
 
 // compileRules reads and compiles rule files, and prints their errors and warnings.
 func compileRules(cmd *cobra.Command, patterns []string, zone *time.Location, schemas ...epl.Source) (*epl.Program, error) {
+	return compileDivided(cmd, patterns, zone, 1, schemas...)
+}
+
+func compileDivided(cmd *cobra.Command, patterns []string, zone *time.Location, partitions int, schemas ...epl.Source) (*epl.Program, error) {
 	sources, err := rulefiles.Load(patterns...)
 	if err != nil {
 		return nil, err
 	}
-	program, err := rulefiles.Compile(sources, zone, schemas...)
+	program, err := rulefiles.CompileDivided(sources, zone, partitions, schemas...)
 	var diagnostics epl.Diagnostics
 	if errors.As(err, &diagnostics) {
 		report(cmd, diagnostics)

@@ -3,11 +3,11 @@ package replay
 import (
 	"errors"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/detector"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 )
 
 // The method is that of bench/esper/Peer.java, so that the figures compare.
@@ -23,33 +23,28 @@ type Measurement struct {
 	StateBytes int64         // how much the live heap grew in the last pass
 }
 
-type loadedEvent struct {
-	millis int64
-	schema *epl.Schema
-	values []epl.Value
-}
-
-// Bench times program alone on the timeline's events, which it first loads into memory. It holds
-// the process to one core meanwhile, so the time includes collecting garbage.
+// Bench times program alone on the timeline's events, which it first loads into memory. It holds the process
+// to one core for each of the program's partitions meanwhile, so the time includes collecting garbage.
 func (t *Timeline) Bench(program *epl.Program) (Measurement, error) {
-	events := make([]loadedEvent, 0, t.Len())
+	now, last, _ := t.Span()
+	var steps []threads.Step
 	err := t.Each(func(millis int64, schema *epl.Schema, values []epl.Value) bool {
-		values = slices.Clone(values)
-		for i, v := range values {
-			values[i] = v.Clone()
+		if millis > now {
+			now, steps = millis, append(steps, threads.Tick(millis))
 		}
-		events = append(events, loadedEvent{millis, schema, values})
+		steps = append(steps, threads.Event(schema, epl.List(values...).Clone().Items()))
 		return true
 	})
 	if err != nil {
 		return Measurement{}, err
-	} else if len(events) == 0 {
+	} else if len(steps) == 0 {
 		return Measurement{}, errors.New("there is nothing to time: no record is of a type that the rules read")
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	steps = append(steps, threads.Tick(last))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(program.Partitions()))
 	var best Measurement
 	for i := range warmUpPasses + timedPasses {
-		pass, err := t.measure(program, events)
+		pass, err := t.measure(program, steps)
 		if err != nil {
 			return Measurement{}, err
 		}
@@ -61,10 +56,10 @@ func (t *Timeline) Bench(program *epl.Program) (Measurement, error) {
 	return best, nil
 }
 
-func (t *Timeline) measure(program *epl.Program, events []loadedEvent) (Measurement, error) {
+func (t *Timeline) measure(program *epl.Program, steps []threads.Step) (Measurement, error) {
 	var m Measurement
-	now, last, _ := t.Span()
-	engine := detector.NewEngine(program, detector.DefaultSettings(), time.UnixMilli(now), 0)
+	start, _, _ := t.Span()
+	engine := threads.New(program, detector.DefaultSettings(), time.UnixMilli(start))
 	engine.Listen(func(match *epl.Match) {
 		if !match.Removed {
 			m.Matches++
@@ -72,23 +67,11 @@ func (t *Timeline) measure(program *epl.Program, events []loadedEvent) (Measurem
 	})
 	empty := liveHeap()
 	began := time.Now()
-	for i := range events {
-		event := &events[i]
-		if event.millis > now {
-			now = event.millis
-			if err := engine.AdvanceTo(time.UnixMilli(now)); err != nil {
-				return m, err
-			}
-		}
-		if err := engine.SendValues(event.schema, event.values); err != nil {
-			return m, err
-		}
-	}
-	err := engine.AdvanceTo(time.UnixMilli(last))
+	err := engine.Run(steps)
 	m.Elapsed = max(time.Since(began), time.Nanosecond)
 	m.StateBytes = max(0, liveHeap()-empty)
 	runtime.KeepAlive(engine)
-	runtime.KeepAlive(events)
+	runtime.KeepAlive(steps)
 	return m, err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/detector"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 )
 
 // progressEvery is how many events pass between two reports of progress.
@@ -22,15 +23,15 @@ type Run struct {
 	Proceed func(events int64) error
 }
 
-// Run runs program on the events' own time, from the start of the span. A rule that fails stops
-// no other; the first such failure is returned at the end.
+// Run runs program on the events' own time, from the start of the span, with a thread for each partition.
+// A rule that fails stops no other; the first such failure is returned at the end.
 func (t *Timeline) Run(program *epl.Program, run Run) error {
 	now, _, ok := t.Span()
 	if !ok {
 		return nil
 	}
 	settings := cmp.Or(run.Detector, new(detector.DefaultSettings()))
-	engine := detector.NewEngine(program, *settings, time.UnixMilli(now), 0)
+	engine := threads.New(program, *settings, time.UnixMilli(now))
 	engine.Listen(run.OnMatch)
 	if run.OnNotice != nil {
 		engine.OnNotice(run.OnNotice)
@@ -42,7 +43,8 @@ func (t *Timeline) Run(program *epl.Program, run Run) error {
 		if millis > run.Until {
 			return false
 		} else if millis > now {
-			now, failure = millis, cmp.Or(failure, engine.AdvanceTo(time.UnixMilli(millis)))
+			err := engine.AdvanceTo(time.UnixMilli(millis)) // which may set failure
+			now, failure = millis, cmp.Or(failure, err)
 		}
 		if err := engine.SendValues(schema, values); err != nil && failure == nil {
 			failure = err
@@ -55,6 +57,6 @@ func (t *Timeline) Run(program *epl.Program, run Run) error {
 	if err = cmp.Or(err, stopped); err != nil {
 		return err
 	}
-	err = engine.AdvanceTo(time.UnixMilli(max(now, run.Until)))
+	err = cmp.Or(engine.AdvanceTo(time.UnixMilli(max(now, run.Until))), engine.Flush())
 	return cmp.Or(failure, err)
 }

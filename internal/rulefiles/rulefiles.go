@@ -38,7 +38,12 @@ func Load(patterns ...string) ([]epl.Source, error) {
 // Compile compiles rules with the bundled schemas and any more that components have published.
 // Calendar rules follow zone. Errors in the rules are epl.Diagnostics.
 func Compile(sources []epl.Source, zone *time.Location, schemas ...epl.Source) (*epl.Program, error) {
-	return compile(sources, zone, 1, schemas, false)
+	return CompileDivided(sources, zone, 1, schemas...)
+}
+
+// CompileDivided is Compile for a number of partitions.
+func CompileDivided(sources []epl.Source, zone *time.Location, partitions int, schemas ...epl.Source) (*epl.Program, error) {
+	return compile(sources, zone, partitions, schemas, false)
 }
 
 // CompileForCollector is Compile, but heartbeats feed the failure detector even if no rule asks it anything,
