@@ -9,6 +9,8 @@ dist:
 
 receivers:
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
+    import: github.com/otelcol-reflex/reflex/receiver/devicereceiver
+  - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/receiver/mqttreceiver
   - gomod: github.com/otelcol-reflex/reflex v0.0.0
     import: github.com/otelcol-reflex/reflex/receiver/amqp1receiver

@@ -38,6 +38,7 @@ import (
 	amqp1receiver "github.com/otelcol-reflex/reflex/receiver/amqp1receiver"
 	amqpreceiver "github.com/otelcol-reflex/reflex/receiver/amqpreceiver"
 	commandprobe "github.com/otelcol-reflex/reflex/receiver/commandprobe"
+	devicereceiver "github.com/otelcol-reflex/reflex/receiver/devicereceiver"
 	dynamicprobe "github.com/otelcol-reflex/reflex/receiver/dynamicprobe"
 	hostprobe "github.com/otelcol-reflex/reflex/receiver/hostprobe"
 	jmxprobe "github.com/otelcol-reflex/reflex/receiver/jmxprobe"
@@ -112,6 +113,7 @@ func components() (otelcol.Factories, error) {
 	})
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
+		devicereceiver.NewFactory(),
 		mqttreceiver.NewFactory(),
 		amqp1receiver.NewFactory(),
 		amqpreceiver.NewFactory(),
@@ -133,6 +135,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
+		devicereceiver.NewFactory().Type():   "github.com/otelcol-reflex/reflex v0.0.0",
 		mqttreceiver.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
 		amqp1receiver.NewFactory().Type():    "github.com/otelcol-reflex/reflex v0.0.0",
 		amqpreceiver.NewFactory().Type():     "github.com/otelcol-reflex/reflex v0.0.0",
