@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -47,10 +47,13 @@ lint:
 	$(GOLANGCI_LINT) run ./...
 	git ls-files -z '*.py' | xargs -0 -r $(MYPY) --strict
 
-# Fuzzes the parser, the checker and whatever compiles, for ten minutes.
+# Fuzzes the rules' compiler, the framers, the decoders and the cluster's log, for about twenty minutes.
 fuzz:
 	go test ./epl -run '^$$' -fuzz '^FuzzCompile$$' -fuzztime 5m
 	go test ./epl -run '^$$' -fuzz '^FuzzCompileWords$$' -fuzztime 5m
+	go test ./internal/framing -run '^$$' -fuzz '^FuzzCutter$$' -fuzztime 1m
+	for decoder in NMEA Modbus Binary JSON CSV XML Avro; do go test ./internal/decoders -run '^$$' -fuzz "^Fuzz$$decoder$$" -fuzztime 1m || exit 1; done
+	go test ./internal/cluster -run '^$$' -fuzz '^FuzzEntries$$' -fuzztime 1m
 
 # Runs the workloads in Reflex and in Esper. Needs Java and Maven.
 bench: build
@@ -62,16 +65,41 @@ bench-actions:
 
 # The figures of docs/performance-collector.md.
 bench-collector:
-	go test -tags integration -timeout 30m -run '^$$' -bench . -benchtime 1x ./test/collector
+	go test -tags integration -timeout 30m -run '^$$' -bench 'CPUPerRecord|MillionWaiting' -benchtime 1x ./test/collector
 
 # Kills a collector 100 times under load, and compares its matches with an undisturbed one's.
 drill:
 	go test -tags integration -count 1 -timeout 20m -v -run '^TestDrill$$' ./test/collector
 
+# Kills, freezes and adds members of a cluster, and restarts its Kafka, under load. Needs a JDK and Maven.
+drill-cluster:
+	@out=$$(mktemp); go test -tags integration -count 1 -timeout 30m -v -run '^TestClusterDrill$$' ./test/collector >"$$out" 2>&1; status=$$?; \
+		grep -v '^missing ' "$$out"; grep '^missing ' "$$out"; rm "$$out"; exit $$status
+
+# The figures of docs/sizing.md.
+bench-cluster:
+	go test -tags integration -timeout 30m -run '^$$' -bench Cluster -benchtime 1x ./test/collector
+
 # The figures of docs/probes.md.
 bench-probes:
 	go test -tags integration -p 1 -run '^$$' -bench Idle -benchtime 1x ./test/probes
 	go test -p 1 -run '^$$' -bench . ./receiver/hostprobe ./internal/fleet
+
+# The figures of docs/brokers.md.
+bench-brokers:
+	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/brokers
+
+# The figures of docs/devices.md.
+bench-devices:
+	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/devices
+
+# The figures of docs/console.md.
+bench-console:
+	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/console
+
+# The figures of docs/rabbitmq.md.
+bench-topology:
+	go test -tags integration -run '^$$' -bench . -benchtime 5x ./receiver/rabbitmqtopology
 
 # Compiles and vets everything for Windows and macOS.
 cross:

@@ -36,7 +36,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int
 		root.Version = cmp.Or(version, build.Main.Version)
 	}
 	root.AddCommand(checkCommand(), explainCommand(), replayCommand(), testCommand(), benchCommand(), stateCommand(), phiCommand())
-	root.AddCommand(initCommand(), runCommand(), probesCommand())
+	root.AddCommand(initCommand(), runCommand(), rulesCommand(), probesCommand(), peersCommand(), actionsCommand(), topologyCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})

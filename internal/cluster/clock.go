@@ -9,6 +9,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-reflex/reflex/internal/kafka"
+	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
 // The rules' clock moves by ticks in the partitions' logs, and their absence is a gap. Senders may be held up
@@ -43,7 +45,7 @@ func (m *Member) pulse() {
 	started := time.Now()
 	m.update(func() { m.peers.started = started })
 	for ticks := time.Tick(pulseInterval); m.life.Err() == nil; {
-		_ = m.say(m.life, message{Pulse: &pulse{Host: m.host, Obstacle: m.processor.Obstacle(), Sent: time.Since(started)}}) // silence says it all
+		_ = m.say(m.life, message{Pulse: &pulse{Host: m.host, Obstacle: m.processor.Obstacle(), Sent: time.Since(started), Matches: m.takeShown()}}) // silence says it all
 		select {
 		case <-ticks:
 		case <-m.life.Done():
@@ -52,6 +54,9 @@ func (m *Member) pulse() {
 }
 
 func (m *Member) hearPulse(from string, p *pulse) {
+	if from != m.id && len(p.Matches) > 0 {
+		m.processor.Show(match.DecodeAll(wire.NewReader(p.Matches)))
+	}
 	m.update(func() {
 		m.peers.heard[from] = &peer{host: p.Host, obstacle: p.Obstacle, at: time.Now()}
 		if from == m.id {

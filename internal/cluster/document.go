@@ -25,10 +25,14 @@ type Document struct {
 	won     int64 // the version of this member's latest that counted
 }
 
-// Load returns the value, which is nil at first and must not be changed.
-func (d *Document) Load(ctx context.Context) (value []byte, err error) {
-	err = d.member.awaitStart(ctx, func() bool { value = d.value; return d.read })
-	return value, err
+// Load returns the value, which is nil at first and must not be changed. It fails until Kafka has first answered.
+func (d *Document) Load(context.Context) ([]byte, error) {
+	d.member.mu.Lock()
+	defer d.member.mu.Unlock()
+	if !d.read {
+		return nil, d.member.notStarted()
+	}
+	return d.value, nil
 }
 
 // Update replaces the value. It calls change again if another member's update came between.

@@ -88,10 +88,10 @@ func (m *Member) takeEdition(record *kafka.Record) error {
 	if n := decoded.Rules.Program.Partitions(); n != m.config.Partitions {
 		return fmt.Errorf("the cluster was started with %d partitions, and cannot change to %d", n, m.config.Partitions)
 	}
+	m.processor.Announce(decoded.Rules)
 	m.intake.mu.Lock()
 	m.intake.dispatcher.Add(decoded, time.Now())
 	m.intake.mu.Unlock()
-	m.processor.Announce(decoded.Rules)
 	m.update(func() { m.editions.latest, m.editions.content = taken, content })
 	return nil
 }

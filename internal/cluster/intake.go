@@ -9,7 +9,6 @@ import (
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
 
-	"github.com/otelcol-reflex/reflex/internal/binding"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
 	"github.com/otelcol-reflex/reflex/internal/retries"
@@ -51,6 +50,7 @@ func (m *Member) send(ctx context.Context, survey *evaluator.Survey, kind evalua
 	in.dispatcher.Split(time.Now(), survey, kind, newRecord(parcelEntry), func(parcel evaluator.Parcel) {
 		log := m.log(eventsTopic, parcel.Partition)
 		records = append(records, log.Record(parcel.Data))
+		m.sent.Add(int64(len(parcel.Data)))
 		if parcel.NeedsAnswer {
 			answer := newRecord(answerEntry)
 			answer.Fixed(parcel.Hash)
@@ -94,26 +94,26 @@ func (m *Member) append(ctx context.Context, records ...*kafka.Record) error {
 }
 
 // Report adds one of Reflex's own events to the matches.
-func (m *Member) Report(ctx context.Context, eventType, kind, message string) error {
+func (m *Member) Report(ctx context.Context, eventType, rule, kind, message string) error {
 	if err := m.awaitStart(ctx, func() bool { return m.seeded }); err != nil {
 		return err
 	}
-	return m.append(ctx, m.log(eventsTopic, 0).Record(report(eventType, kind, message)))
+	return m.append(ctx, m.log(eventsTopic, 0).Record(report(eventType, rule, kind, message)))
 }
 
-func report(eventType, kind, message string) []byte {
+func report(eventType, rule, kind, message string) []byte {
 	entry := newRecord(reportEntry)
-	for _, text := range []string{eventType, "", kind, message} {
+	for _, text := range []string{eventType, rule, kind, message} {
 		entry.Text(text)
 	}
 	return entry
 }
 
-// WithBinder lends read the binder of the latest rules, for what it has found in this member's input.
-func (m *Member) WithBinder(read func(*binding.Binder)) {
+// WithRules lends read the latest rules, whose binder knows what it has found in this member's input.
+func (m *Member) WithRules(read func(*evaluator.Rules)) {
 	m.intake.mu.Lock()
 	defer m.intake.mu.Unlock()
 	if rules := m.intake.dispatcher.Rules(); rules != nil {
-		read(rules.Binder)
+		read(rules)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -35,7 +36,10 @@ type Processor interface {
 	// Obstacle says why this member's senders are not getting through, or returns "".
 	Obstacle() string
 	// Observe may set the hooks of a partition's state, which has just caught up with its earlier owners.
-	Observe(partition int, state *evaluator.Evaluator)
+	// The caller of it, and of stop, holds the lock that guards the state.
+	Observe(partition int, state *evaluator.Evaluator, lock sync.Locker) (stop func())
+	// Show takes some of the matches that other members have delivered, for a console.
+	Show(matches []*match.Match)
 	// Announce tells of the cluster's latest rules.
 	Announce(rules *evaluator.Rules)
 }
@@ -56,6 +60,7 @@ type Member struct {
 	loops sync.WaitGroup
 
 	intake   intake
+	sent     atomic.Int64 // bytes of parcels
 	Document Document
 
 	mu         sync.Mutex
@@ -68,6 +73,7 @@ type Member struct {
 	peers      peers
 	questions  map[uint64]*question
 	asked      uint64
+	toShow     []*match.Match // for the next pulse
 	partitions map[int]*partition
 }
 
@@ -225,6 +231,11 @@ func (m *Member) awaitStart(ctx context.Context, done func() bool) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.notStarted()
+}
+
+// notStarted is called under mu.
+func (m *Member) notStarted() error {
 	if m.trouble == nil {
 		return errors.New("this member has yet to reach Kafka")
 	}

@@ -27,6 +27,7 @@ type pulse struct {
 	Host     string        `json:"host"`
 	Obstacle string        `json:"obstacle,omitempty"`
 	Sent     time.Duration `json:"sent"`
+	Matches  []byte        `json:"matches,omitempty"`
 }
 
 type question struct {
@@ -112,6 +113,8 @@ func (m *Member) serve(ctx context.Context, asked *question) json.RawMessage {
 	var value any
 	if asked.Service == statusService {
 		value = m.ownPartitions()
+	} else if asked.Service == firingService {
+		value = m.ownFiring()
 	} else if service := registry.ClusterService(asked.Service); service != nil {
 		value = service(ctx, asked.Body)
 	}

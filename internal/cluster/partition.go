@@ -32,9 +32,9 @@ type partition struct {
 	stamp     atomic.Int64 // of the latest entry that has run, in Unix nanoseconds
 	running   atomic.Bool  // it has caught up
 
-	mu      sync.Mutex
-	replica replica
-	live    bool // the entries that now run were not dealt with by an earlier owner
+	mu        sync.Mutex
+	replica   replica
+	unobserve func() // nil until the entries that run are ones that no earlier owner dealt with
 
 	delivered int64 // the matches of the entries before this offset have been delivered
 	matches   []*match.Match
@@ -63,7 +63,6 @@ func (m *Member) own(ctx context.Context, number int) {
 // run recovers the state, and follows the log. After an error it can only begin again.
 func (p *partition) run(ctx context.Context) (err error) {
 	began := time.Now()
-	p.running.Store(false)
 	p.matches, p.reports = nil, nil
 	if p.delivered, err = p.member.group.Resume(ctx, p.number); err != nil {
 		return err
@@ -80,6 +79,7 @@ func (p *partition) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	defer p.drop()
 	return p.events.Follow(ctx, position, func(records []*kafka.Record, end int64) error {
 		for _, record := range records {
 			if err := p.apply(ctx, record); err != nil {
@@ -109,13 +109,12 @@ func (p *partition) apply(ctx context.Context, record *kafka.Record) error {
 		var err error
 		began := time.Now()
 		p.mu.Lock()
-		if fresh && !p.live && p.replica.state != nil {
+		if fresh && p.unobserve == nil && p.replica.state != nil {
 			p.goLive()
 		}
-		if again, err = p.replica.apply(record.Value, record.Offset, record.Timestamp); p.replica.state != nil {
-			if matches := p.replica.state.Drain(); fresh {
-				p.matches = append(p.matches, matches...)
-			}
+		again, err = p.replica.apply(record.Value, record.Offset, record.Timestamp)
+		if matches := p.replica.drain(); fresh {
+			p.matches = append(p.matches, matches...)
 		}
 		p.mu.Unlock()
 		p.snapshots.debt.AddWork(time.Since(began))
@@ -136,15 +135,24 @@ func (p *partition) apply(ctx context.Context, record *kafka.Record) error {
 
 func (p *partition) goLive() {
 	state := p.replica.state
-	p.live = true
 	state.ResetCounters()
-	p.member.processor.Observe(p.number, state)
+	p.unobserve = p.member.processor.Observe(p.number, state, &p.mu)
 	observer := state.Hooks.OwnEvent
 	state.Hooks.OwnEvent = func(report *match.Match) {
 		if p.reports = append(p.reports, report); observer != nil {
 			observer(report)
 		}
 	}
+}
+
+func (p *partition) drop() {
+	p.running.Store(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unobserve != nil {
+		p.unobserve()
+	}
+	p.replica, p.unobserve = replica{}, nil
 }
 
 func (p *partition) deliver(ctx context.Context) error {
@@ -156,6 +164,7 @@ func (p *partition) deliver(ctx context.Context) error {
 		<-ctx.Done() // the processor is stopping, and takes the partition away next
 		return ctx.Err()
 	}
+	p.member.show(p.matches)
 	// What the pipeline did is no function of the log, so the state learns of it through the log.
 	for _, group := range bySize(untaken, (*match.Match).Size) {
 		entry := newRecord(untakenEntry)
@@ -192,11 +201,11 @@ func bySize[T any](items []T, size func(T) int64) (groups [][]T) {
 }
 
 // EachState lends read the state of each partition that this member runs.
-func (m *Member) EachState(read func(partition int, state *evaluator.Evaluator)) {
+func (m *Member) EachState(read func(*evaluator.Evaluator)) {
 	for _, p := range m.owned() {
 		p.mu.Lock()
-		if p.live {
-			read(p.number, p.replica.state)
+		if p.unobserve != nil {
+			read(p.replica.state)
 		}
 		p.mu.Unlock()
 	}

@@ -3,9 +3,11 @@ package cluster
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/wire"
@@ -16,9 +18,36 @@ type replica struct {
 	group     string
 	partition int
 
-	state   *evaluator.Evaluator // nil before the log's first edition
-	edition int64                // the number of the latest
-	queued  []byte               // that edition's entry, while an earlier one has yet to take over
+	state   *evaluator.Evaluator    // nil before the log's first edition
+	edition int64                   // the number of the latest
+	queued  []byte                  // that edition's entry, while an earlier one has yet to take over
+	firing  map[string]*match.Match // the alerts that are not yet resolved, for consoles
+}
+
+// mostFiring alerts of a partition are shown. Later ones fire and are resolved all the same.
+const mostFiring = 10_000
+
+// drain takes the matches that entries have given.
+func (r *replica) drain() []*match.Match {
+	if r.state == nil {
+		return nil
+	}
+	matches := r.state.Drain()
+	r.follow(matches)
+	return matches
+}
+
+func (r *replica) follow(matches []*match.Match) {
+	if r.firing == nil {
+		r.firing = map[string]*match.Match{}
+	}
+	for _, m := range matches {
+		if m.State == epl.Resolved {
+			delete(r.firing, m.Group+m.Name)
+		} else if m.State == epl.Firing && len(r.firing) < mostFiring {
+			r.firing[m.Group+m.Name] = m
+		}
+	}
 }
 
 // apply runs an entry, and reports whether it must be applied again to finish. The caller drains
@@ -89,8 +118,9 @@ func (r *replica) snapshot(position int64) func(io.Writer) error {
 	header.Int(position)
 	header.Int(r.edition)
 	header.Bytes(r.queued)
-	state := r.state.Snapshot()
+	state, firing := r.state.Snapshot(), slices.Collect(maps.Values(r.firing))
 	return func(out io.Writer) error {
+		match.EncodeAll(&header, firing, func() {})
 		_, err := out.Write(header)
 		if err == nil {
 			_, err = state.WriteTo(out)
@@ -118,5 +148,6 @@ func (r *replica) restore(snapshot []byte) error {
 	if queued := in.Bytes(); len(queued) > 0 {
 		r.queued = slices.Clone(queued)
 	}
+	r.follow(match.DecodeAll(in))
 	return r.state.Restore(in.Rest())
 }

@@ -62,7 +62,7 @@ func (p *partition) recover(ctx context.Context, log kafka.Log) (position int64,
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.replica, p.live = restored, false
+	p.replica = restored
 	p.snapshots.log, p.snapshots.debt = log, newDebt(len(latest))
 	p.snapshots.size.Store(int64(len(latest)))
 	return position, nil
@@ -73,7 +73,7 @@ func (p *partition) startEmpty(ctx context.Context) error {
 	message := fmt.Sprintf("the snapshot of partition %d was deleted from Kafka, so its rules start empty", p.number)
 	p.logger.Error(message)
 	return p.member.client.Append(ctx,
-		p.events.Record(p.member.latestEdition().entry()), p.events.Record(report(match.WarningEvent, "damaged_state", message)))
+		p.events.Record(p.member.latestEdition().entry()), p.events.Record(report(match.WarningEvent, "", "damaged_state", message)))
 }
 
 // snapshotIfDue is called when every match before position has been delivered.

@@ -61,12 +61,20 @@ func (m *Member) ownPartitions() (all []registry.ClusterPartition) {
 	return all
 }
 
-// Load returns how many partitions this member has caught up with, and how many entries of its logs are yet to run.
-func (m *Member) Load() (running int, lag int64) {
+// Load is one member's share of the work.
+type Load struct {
+	Partitions int   // that it has caught up with
+	Lag        int64 // entries of its partitions' logs that are yet to run
+	SentBytes  int64 // of its input, as it went to Kafka before compression
+}
+
+// Load returns this member's.
+func (m *Member) Load() Load {
+	load := Load{SentBytes: m.sent.Load()}
 	for _, p := range m.owned() {
-		if lag += p.lag.Load(); p.running.Load() {
-			running++
+		if load.Lag += p.lag.Load(); p.running.Load() {
+			load.Partitions++
 		}
 	}
-	return running, lag
+	return load
 }

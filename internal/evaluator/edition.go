@@ -50,7 +50,7 @@ func NewPartition(edition []byte, origin string, partition int, wall time.Time) 
 }
 
 // Adopt is Configure and Reload for a partition, whose earlier reload must have taken effect.
-// The new rules take the events after a wall time, which is the same for every partition.
+// The new rules take the events after a wall time, which is the same for every partition unless they come later than that.
 func (e *Evaluator) Adopt(edition []byte, from time.Time) error {
 	next, err := decodeEdition(edition, e.rules)
 	if err != nil {
@@ -64,6 +64,9 @@ func (e *Evaluator) Adopt(edition []byte, from time.Time) error {
 		e.Reload(next.Rules)
 	default:
 		e.successor, e.handover = next.Rules, from.Add(e.stage.Ahead())
+		if latest, _ := e.stage.Latest(); latest.After(e.handover) { // records were taken without them
+			e.handover = latest
+		}
 	}
 	e.RetryKept()
 	return nil

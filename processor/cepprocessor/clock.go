@@ -5,6 +5,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 )
 
@@ -17,6 +18,11 @@ const (
 
 // tick moves the clock as far as it is due to go, a bounded step at a time so that input gets its turn.
 func (s *service) tick() {
+	if s.cluster != nil { // its clock is in the log; this only shows that no partition is hung
+		s.eachState(func(*evaluator.Evaluator) {})
+		s.steps.Add(1)
+		return
+	}
 	for s.step() {
 		select {
 		case <-s.stopping:
@@ -29,6 +35,7 @@ func (s *service) tick() {
 func (s *service) step() (behind bool) {
 	s.mu.Lock()
 	defer s.unlock()
+	s.steps.Add(1)
 	now, c := time.Now(), &s.counters
 	// Round(0) drops the monotonic reading, which neither steps nor counts a suspend.
 	if jump := now.Round(0).Sub(c.lastStep.Round(0)) - now.Sub(c.lastStep); jump > time.Second {
@@ -41,7 +48,7 @@ func (s *service) step() (behind bool) {
 	case obstacle == "":
 		s.flow.reportAt = time.Time{}
 		behind = s.state.Tick(now)
-		s.checkpoints.addWork(time.Since(now))
+		s.checkpoints.AddWork(time.Since(now))
 	case s.flow.reportAt.IsZero():
 		s.flow.reportAt = now.Add(obstaclePatience)
 	case now.After(s.flow.reportAt):

@@ -6,6 +6,9 @@ import (
 	"time"
 	_ "time/tzdata" // timezone must work where the system has no zone files
 
+	"go.opentelemetry.io/collector/config/configoptional"
+
+	"github.com/otelcol-reflex/reflex/internal/cluster"
 	"github.com/otelcol-reflex/reflex/internal/duration"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
@@ -26,6 +29,8 @@ type Config struct {
 	// Timezone is the IANA name of the zone that calendar rules follow.
 	Timezone string `mapstructure:"timezone"`
 	Limits   Limits `mapstructure:"limits"`
+	// Cluster makes the processor a member of a cluster, whose state is in Kafka.
+	Cluster configoptional.Optional[cluster.Config] `mapstructure:"cluster"`
 }
 
 // Limits bound the processor's memory, in MiB.

@@ -48,19 +48,30 @@ func (s *service) deliver(ctx context.Context, matches []*match.Match, pipelines
 	if !s.persist(ctx, func() error { return s.commit(ctx) }) {
 		return false
 	}
+	untaken, offered := s.offerToAll(ctx, matches, pipelines)
+	if !offered {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.Taken(matches[len(matches)-1].Sequence, untaken)
+	s.flow.signal()
+	return true
+}
+
+// offerToAll returns the matches with actions that no exporter took.
+func (s *service) offerToAll(ctx context.Context, matches []*match.Match, pipelines []consumer.Logs) (untaken []*match.Match, offered bool) {
 	envelope := match.NewEnvelope(matches)
 	for _, pipeline := range pipelines {
 		if !s.persist(ctx, func() error { return s.offer(envelope.Attach(ctx), matches, pipeline) }) {
-			return false
+			return nil, false
 		}
 	}
 	s.book.delivered(ctx, matches)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state.Taken(matches[len(matches)-1].Sequence, envelope.Untaken())
 	s.flow.deliveryErr = nil
-	s.flow.signal()
-	return true
+	return envelope.Untaken(), true
 }
 
 func (s *service) offer(ctx context.Context, matches []*match.Match, pipeline consumer.Logs) error {
@@ -108,6 +119,7 @@ func (s *service) persist(ctx context.Context, attempt func() error) bool {
 		}
 		select {
 		case <-time.After(delays.NextBackOff()):
+		case <-ctx.Done():
 		case <-s.stopping:
 			return false
 		}

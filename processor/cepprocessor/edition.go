@@ -66,7 +66,7 @@ func (s *service) compile(files []epl.Source, stored *storedRules, excused excus
 
 // compileAll compiles the paused rules too.
 func (s *service) compileAll(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
-	e := &edition{Edition: registry.Edition{Files: files, Paused: map[string]bool{}, Durable: s.durable()}}
+	e := &edition{Edition: registry.Edition{Files: files, Paused: map[string]bool{}, Durable: s.durable() || s.cluster != nil}}
 	for _, id := range stored.ids() {
 		text := stored.Texts[keyOf(id)]
 		e.Texts = append(e.Texts, registry.StoredText{TextID: id, TextVersion: text.latest(), AsFile: terminated(text.named(id.Name))})

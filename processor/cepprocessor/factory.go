@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 
+	"github.com/otelcol-reflex/reflex/internal/cluster"
 	"github.com/otelcol-reflex/reflex/processor/cepprocessor/internal/metadata"
 )
 
@@ -25,7 +27,8 @@ func NewFactory() processor.Factory {
 func createDefaultConfig() component.Config {
 	return &Config{
 		Passthrough: true, MinDelay: 2 * time.Second, MaxDelay: time.Minute, Timezone: "UTC",
-		Limits: Limits{RuleState: 1024, WaitingEvents: 1024, UndeliveredMatches: 128},
+		Limits:  Limits{RuleState: 1024, WaitingEvents: 1024, UndeliveredMatches: 128},
+		Cluster: configoptional.Default(cluster.DefaultConfig()),
 	}
 }
 

@@ -1,17 +1,55 @@
 package cepprocessor
 
-import "github.com/otelcol-reflex/reflex/internal/registry"
+import (
+	"context"
 
-// figures returns each rule's counters, for the processor's probe.
-func (s *service) figures() (figures []registry.RuleFigures) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.state == nil {
-		return nil
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
+	"github.com/otelcol-reflex/reflex/internal/registry"
+)
+
+const figuresService = "figures"
+
+// figures returns each rule's counters, over the whole cluster if there is one.
+func (s *service) figures() []registry.RuleFigures {
+	if s.cluster == nil {
+		return s.ownFigures()
 	}
-	rules, _ := s.state.Rules()
-	for i, stats := range s.state.Stats() {
-		figures = append(figures, registry.RuleFigures{Rule: rules.Program.Rules()[i].Name, RuleStats: stats})
+	var sum figureSum
+	for _, figures := range registry.AskAll[[]registry.RuleFigures](context.Background(), s.cluster.member, figuresService, nil) {
+		for _, rule := range figures {
+			sum.add(rule)
+		}
 	}
-	return figures
+	return sum.rules
+}
+
+func (s *service) ownFigures() []registry.RuleFigures {
+	var sum figureSum
+	s.eachState(func(state *evaluator.Evaluator) {
+		rules, _ := state.Rules()
+		for i, stats := range state.Stats() {
+			sum.add(registry.RuleFigures{Rule: rules.Program.Rules()[i].Name, RuleStats: stats})
+		}
+	})
+	return sum.rules
+}
+
+// figureSum adds up partitions' figures, and keeps the rules in the order that they first came.
+type figureSum struct {
+	rules []registry.RuleFigures
+	place map[string]int
+}
+
+func (f *figureSum) add(more registry.RuleFigures) {
+	place, known := f.place[more.Rule]
+	if !known {
+		if f.place == nil {
+			f.place = map[string]int{}
+		}
+		f.place[more.Rule], f.rules = len(f.rules), append(f.rules, more)
+		return
+	}
+	sum := &f.rules[place]
+	sum.Events, sum.Late, sum.Matches = sum.Events+more.Events, sum.Late+more.Late, sum.Matches+more.Matches
+	sum.Shed, sum.StateBytes = sum.Shed+more.Shed, sum.StateBytes+more.StateBytes
 }

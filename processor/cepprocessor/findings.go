@@ -8,6 +8,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/binding"
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/match"
 )
 
@@ -29,13 +30,25 @@ type findingKey struct {
 	suggests         bool
 }
 
-func (s *service) logFindings() {
+// withBoundRules lends read the rules whose binder takes this collector's input. It holds mu meanwhile.
+func (s *service) withBoundRules(read func(*evaluator.Rules)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	rules, _ := s.state.Rules()
+	if s.cluster != nil {
+		s.cluster.member.WithRules(read)
+	} else if s.state != nil {
+		running, _ := s.state.Rules()
+		read(running)
+	}
+}
+
+func (s *service) logFindings() { s.withBoundRules(s.logFindingsOf) }
+
+func (s *service) logFindingsOf(rules *evaluator.Rules) {
 	for _, found := range rules.Binder.Findings() {
 		key := findingKey{kind: found.Kind, schema: found.Schema, property: found.Property, suggests: len(found.Near) > 0}
-		if s.findings.logged[key] || slices.Contains([]string{match.LimitEvent, match.FailureEvent, match.WarningEvent}, found.Schema) ||
+		if s.findings.logged[key] || s.cluster != nil && found.Kind == binding.NeverSent && !key.suggests || // another member may be sent it
+			slices.Contains([]string{match.LimitEvent, match.FailureEvent, match.WarningEvent}, found.Schema) ||
 			found.Kind == binding.NeverSent && !key.suggests && time.Since(s.findings.since) < silencePatience {
 			continue
 		}

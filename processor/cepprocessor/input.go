@@ -48,12 +48,28 @@ func (f *flow) signal() {
 	f.changed = make(chan struct{})
 }
 
+func (f *flow) beginCall(now time.Time) {
+	if f.calls++; f.calls == 1 {
+		f.progressed = now
+	}
+}
+
+// endCall takes what a sender is told.
+func (s *service) endCall(reply error) {
+	s.flow.calls--
+	s.flow.progressed, s.flow.refused = time.Now(), time.Time{}
+	if reply != nil && !consumererror.IsPermanent(reply) {
+		s.flow.refused = s.flow.progressed
+		s.counters.refused++
+	}
+}
+
 // obstacle says why senders are not getting through, or returns "".
 func (s *service) obstacle(now time.Time) string {
 	switch f := &s.flow; {
 	case f.journalErr != nil:
 		return "the journal cannot be written"
-	case s.state.Congested():
+	case s.state != nil && s.state.Congested():
 		return errCongested.Error()
 	case f.calls > 0 && now.Sub(f.progressed) > stallTime:
 		return "the pipeline or the storage is not answering"
@@ -65,6 +81,9 @@ func (s *service) obstacle(now time.Time) string {
 
 // consume acknowledges a batch once it is journaled and, with passthrough, the pipeline has taken it.
 func (s *service) consume(ctx context.Context, logs plog.Logs, next consumer.Logs) error {
+	if s.cluster != nil {
+		return s.cluster.consume(ctx, logs, next)
+	}
 	fingerprint, retry, err := s.admit(ctx, logs)
 	if err != nil {
 		return err
@@ -92,9 +111,7 @@ func (s *service) admit(ctx context.Context, logs plog.Logs) (_ retries.Fingerpr
 		return retries.Fingerprint{}, false, err
 	}
 	now := time.Now()
-	if s.flow.calls++; s.flow.calls == 1 {
-		s.flow.progressed = now
-	}
+	s.flow.beginCall(now)
 	return survey.Fingerprint, s.state.Admit(now, survey), nil
 }
 
@@ -132,12 +149,7 @@ func (s *service) awaitRoom(ctx context.Context) error {
 func (s *service) answer(ctx context.Context, fingerprint retries.Fingerprint, err error) {
 	success := err == nil && ctx.Err() == nil // a sender that has hung up hears nothing, and will retry
 	s.mu.Lock()
-	s.flow.calls--
-	s.flow.progressed, s.flow.refused = time.Now(), time.Time{}
-	if err != nil && !consumererror.IsPermanent(err) {
-		s.flow.refused = s.flow.progressed
-		s.counters.refused++
-	}
+	s.endCall(err)
 	if s.state != nil {
 		s.state.Answer(fingerprint, success)
 	}
@@ -152,7 +164,10 @@ func (s *service) answer(ctx context.Context, fingerprint retries.Fingerprint, e
 // consumeOwn takes the events of Reflex's other components. It never waits for the pipeline, of which they are part.
 func (s *service) consumeOwn(ctx context.Context, logs plog.Logs) error {
 	var survey evaluator.Survey
-	survey.Take(logs)
+	if survey.Take(logs); s.cluster != nil {
+		s.evidence.arrived(logs)
+		return s.cluster.member.SubmitOwn(ctx, &survey)
+	}
 
 	s.mu.Lock()
 	err := s.flow.journalErr

@@ -104,8 +104,14 @@ func (i *instance) Shutdown(ctx context.Context) error {
 	if g.shutDown++; g.shutDown == 1 && g.started == len(g.pipelines) {
 		g.service.stop(ctx)
 	}
-	if g.shutDown == len(g.pipelines) && g.started > 0 {
-		return g.service.close(ctx)
+	if g.shutDown < len(g.pipelines) {
+		return nil
 	}
-	return nil
+	if cluster := g.service.cluster; cluster != nil {
+		defer cluster.withdraw()
+	}
+	if g.started == 0 {
+		return nil
+	}
+	return g.service.close(ctx)
 }

@@ -37,6 +37,27 @@ telemetry:
       unit: "{jump}"
       attributes: [processor]
       sum: {value_type: int, async: true, monotonic: true}
+    cep_cluster_lag:
+      enabled: true
+      stability: development
+      description: Entries of this member's partitions that are yet to run.
+      unit: "{entry}"
+      attributes: [processor]
+      gauge: {value_type: int, async: true}
+    cep_cluster_partitions:
+      enabled: true
+      stability: development
+      description: Partitions that this member owns and has caught up with.
+      unit: "{partition}"
+      attributes: [processor]
+      gauge: {value_type: int, async: true}
+    cep_cluster_sent:
+      enabled: true
+      stability: development
+      description: What this member's input came to in the cluster's journal, before compression.
+      unit: By
+      attributes: [processor]
+      sum: {value_type: int, monotonic: true, async: true}
     cep_damaged_values:
       enabled: true
       stability: development

@@ -66,7 +66,7 @@ func (s *service) loadFirstRules(ctx context.Context) (*evaluator.Rules, error) 
 	files.latest = s.readRuleFiles()
 	files.handled = files.latest
 	var err error
-	if files.document, err = s.book.document.Load(ctx); err == nil {
+	if files.document, err = s.book.document.Load(ctx); err == nil || s.cluster != nil { // a cluster's comes at a later poll
 		err = s.compileAndAdopt(files.latest, excuseAll)
 	}
 	return files.wanted, err
@@ -138,10 +138,7 @@ func (s *service) pollRuleFiles() {
 	if filesChanged || storedChanged {
 		refusal = s.recompile(filesChanged, storedChanged)
 	}
-
-	s.mu.Lock()
-	defer s.unlock()
-	s.applyWantedRules(refusal)
+	s.settleRules(refusal)
 }
 
 // recompile refuses files that would break a stored rule. But a stored change, which another member may have made,
@@ -172,25 +169,38 @@ func (s *service) recompile(filesChanged, storedChanged bool) (refusal error) {
 func (s *service) reloadIfWanted() bool {
 	s.files.mu.Lock()
 	defer s.files.mu.Unlock()
+	return s.settleRules(nil)
+}
+
+// settleRules is called with the files' lock, and reports as reloadIfWanted does.
+func (s *service) settleRules(refusal error) bool {
+	if s.cluster != nil {
+		return s.cluster.publishWantedRules(refusal)
+	}
 	s.mu.Lock()
 	defer s.unlock()
 	if s.state == nil {
 		return true
 	}
-	s.applyWantedRules(nil)
+	s.applyWantedRules(refusal)
 	return s.files.wanted == nil
+}
+
+// reportFaults tells of a change that was refused, and of the stored rules that were newly set aside.
+func (s *service) reportFaults(refusal error, report func(eventType, rule, kind, message string)) {
+	if refusal != nil {
+		s.counters.failedReloads.Add(1)
+		report(match.FailureEvent, "", "reload", refusalText+refusal.Error())
+	}
+	for _, text := range s.files.setAside {
+		report(match.FailureEvent, text.Name, "set_aside", "it was written in the console, and does not run: "+text.Faults.Error())
+	}
+	s.files.setAside = nil
 }
 
 // applyWantedRules reloads if there is cause to, and reports the refusal of a change if there was one.
 func (s *service) applyWantedRules(refusal error) {
-	if refusal != nil {
-		s.counters.failedReloads++
-		s.state.Report(match.FailureEvent, "", "reload", refusalText+refusal.Error())
-	}
-	for _, text := range s.files.setAside {
-		s.state.Report(match.FailureEvent, text.Name, "set_aside", "it was written in the console, and does not run: "+text.Faults.Error())
-	}
-	s.files.setAside = nil
+	s.reportFaults(refusal, s.state.Report)
 	wanted := s.files.wanted
 	running, successor := s.state.Rules()
 	if wanted == nil || successor != nil {
@@ -207,16 +217,25 @@ func (s *service) applyWantedRules(refusal error) {
 }
 
 func (s *service) onReloaded(changes epl.Changes) {
+	s.logChanges(changes)
+	s.publishRunningRules()
+}
+
+func (s *service) logChanges(changes epl.Changes) {
 	s.logger.Info("Reloaded the rules", zap.Int("kept", len(changes.Kept)),
 		zap.Strings("added", changes.Added), zap.Strings("edited", changes.Edited), zap.Strings("removed", changes.Removed))
 	if len(changes.Edited) > 0 {
 		s.logger.Warn("An edited rule starts empty", zap.Strings("rules", changes.Edited))
 	}
-	s.publishRules()
 }
 
-func (s *service) publishRules() {
+func (s *service) publishRunningRules() {
 	running, _ := s.state.Rules()
-	s.withdrawRules = registry.PublishRules(s.id, s.state.Origin(), running.Program.Rules())
+	s.publishRules(s.state.Origin(), running.Program)
+}
+
+// publishRules is called under mu.
+func (s *service) publishRules(origin string, program *epl.Program) {
+	s.withdrawRules = registry.PublishRules(s.id, origin, program.Rules())
 	s.findings = findings{since: time.Now(), logged: map[findingKey]bool{}}
 }

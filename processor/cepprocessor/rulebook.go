@@ -62,14 +62,20 @@ func (b *rulebook) close(ctx context.Context) error {
 // publish takes the rules that run, which are all there is to show if the files were refused after a SIGHUP.
 func (b *rulebook) publish(running *epl.Program, refusal error) {
 	if refusal != nil {
-		b.edition.Store(&edition{Edition: registry.Edition{Program: running, Refusal: refusalText + refusal.Error(), Durable: b.service.durable()}})
+		b.edition.Store(&edition{Edition: registry.Edition{Program: running, Refusal: refusalText + refusal.Error(), Durable: b.service.durable() || b.service.cluster != nil}})
 	}
 	b.withdraw = registry.PublishRulebook(b.service.id, b)
 }
 
 // delivered takes the matches that the pipeline has taken, before the processor forgets them.
 func (b *rulebook) delivered(ctx context.Context, matches []*match.Match) {
-	b.alerts.follow(ctx, matches)
+	if b.service.cluster == nil { // else each partition knows its own
+		b.alerts.follow(ctx, matches)
+	}
+	b.addMatches(matches)
+}
+
+func (b *rulebook) addMatches(matches []*match.Match) {
 	b.matches.Add(matches, func(m *match.Match) string { return m.Name })
 }
 
@@ -86,7 +92,12 @@ func (b *rulebook) show(e *edition) {
 
 func (b *rulebook) Edition() *registry.Edition { return &b.edition.Load().Edition }
 
-func (b *rulebook) Firing() []*match.Match { return b.alerts.list() }
+func (b *rulebook) Firing() []*match.Match {
+	if c := b.service.cluster; c != nil {
+		return c.member.Firing()
+	}
+	return b.alerts.list()
+}
 
 func (b *rulebook) Matches() *recent.Feed[*match.Match] { return &b.matches }
 

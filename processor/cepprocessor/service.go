@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -32,6 +33,7 @@ type service struct {
 	telemetry component.TelemetrySettings
 	logger    *zap.Logger
 
+	cluster  *membership // nil if the state is this collector's alone
 	journal  journal.Journal
 	metrics  *metadata.TelemetryBuilder
 	files    ruleFiles
@@ -39,28 +41,32 @@ type service struct {
 	evidence keptEvidence
 
 	mu            sync.Mutex
-	state         *evaluator.Evaluator // nil unless open
+	state         *evaluator.Evaluator // nil unless open, and in a cluster
 	flow          flow
 	checkpoints   checkpointPolicy
 	counters      counters
 	findings      findings
 	withdrawRules registry.Withdraw
 
-	withdrawListener registry.Withdraw
-	withdrawFigures  registry.Withdraw
-	withdrawDetector registry.Withdraw
-	matchesWaiting   chan struct{}
-	stopping         chan struct{}
-	abandon          context.CancelFunc // ends a delivery that outlasts the grace
-	loops            sync.WaitGroup
+	steps          atomic.Uint64 // for the watchdog
+	published      []registry.Withdraw
+	matchesWaiting chan struct{}
+	stopping       chan struct{}
+	abandon        context.CancelFunc // ends a delivery that outlasts the grace
+	loops          sync.WaitGroup
 }
 
 func newService(settings processor.Settings, config *Config) *service {
-	return &service{
+	s := &service{
 		id: settings.ID, config: config, telemetry: settings.TelemetrySettings,
 		logger:         settings.Logger.WithOptions(zap.AddStacktrace(zap.DPanicLevel)), // its errors are an operator's, not bugs
 		matchesWaiting: make(chan struct{}, 1), stopping: make(chan struct{}), flow: flow{changed: make(chan struct{})},
+		checkpoints: checkpointPolicy{Debt: journal.Debt{Least: journal.LeastDebt}}, withdrawRules: func() {},
 	}
+	if config.Cluster.HasValue() {
+		s.cluster = newMembership(s)
+	}
+	return s
 }
 
 // open loads the rules and recovers the state. Input may come once it returns.
@@ -85,39 +91,21 @@ func (s *service) open(ctx context.Context, host component.Host) (err error) {
 	if s.metrics, err = metadata.NewTelemetryBuilder(s.telemetry); err != nil {
 		return err
 	}
-	state, recovery, err := s.recoverState(ctx, host, func() (*evaluator.Evaluator, error) {
-		if rulesErr != nil {
-			return nil, rulesErr
-		}
-		return evaluator.New(s.config.settings(), rules, time.Now()), nil
-	})
+	s.evidence.open(s.id)
+	var running *epl.Program
+	if s.cluster != nil {
+		running, err = s.cluster.open(ctx, host, detectorSettings, rulesErr)
+	} else {
+		running, err = s.openState(ctx, host, rules, rulesErr, detectorSettings)
+	}
 	if err != nil {
+		s.evidence.close()
 		return err
 	}
 
-	s.mu.Lock()
-	s.state = state
-	state.Hooks = evaluator.Hooks{OwnEvent: s.logOwnEvent, Time: s.logTime, Reloaded: s.onReloaded}
-	if s.durable() {
-		state.Hooks.Journal = s.journalEntry
-	}
-	s.evidence.open(s.id)
-	s.evidence.follow(state, &s.mu)
-	state.ResetCounters()
-	state.Configure(s.config.settings())
-	state.ConfigureDetector(detectorSettings)
-	s.reportDamage(recovery)
-	s.publishRules()
-	s.book.alerts.keep(func(m *match.Match) bool { return m.Origin == state.Origin() })
-	running, _ := state.Rules()
-	s.applyWantedRules(rulesErr)
-	state.RetryKept()
-	s.unlock()
-
-	s.book.publish(running.Program, rulesErr)
-	s.withdrawListener = registry.Listen(s.id, s.consumeOwn)
-	s.withdrawFigures = registry.PublishFigures(s.id, s.figures)
-	s.withdrawDetector = registry.PublishDetector(s.id, detectorReader{s})
+	s.book.publish(running, rulesErr)
+	s.published = append(s.published,
+		registry.Listen(s.id, s.consumeOwn), registry.PublishFigures(s.id, s.figures), registry.PublishDetector(s.id, detectorReader{s}))
 	return s.observeMetrics()
 }
 
@@ -125,7 +113,14 @@ func (s *service) open(ctx context.Context, host component.Host) (err error) {
 func (s *service) run(pipelines []consumer.Logs) {
 	ctx, abandon := context.WithCancel(context.Background())
 	s.abandon = abandon
-	s.loops.Go(func() { s.deliverAll(ctx, pipelines) })
+	s.loops.Go(func() {
+		defer registry.PublishProgress(s.id, &s.steps)()
+		if s.cluster != nil {
+			s.cluster.work(pipelines)
+		} else {
+			s.deliverAll(ctx, pipelines)
+		}
+	})
 	s.every(tickInterval, s.tick)
 	s.every(pollInterval, s.pollRuleFiles)
 	s.every(findingsInterval, s.logFindings)
@@ -163,28 +158,33 @@ func (s *service) stop(ctx context.Context) {
 // close undoes open.
 func (s *service) close(ctx context.Context) error {
 	s.evidence.close()
-	s.withdrawListener()
 	s.book.withdraw()
-	s.withdrawFigures()
-	s.withdrawDetector()
+	for _, withdraw := range s.published {
+		withdraw()
+	}
 	s.metrics.Shutdown()
 	s.logFindings()
 	var err error
-	if s.durable() {
-		err = s.checkpoint(ctx)
+	if s.cluster != nil {
+		s.cluster.close()
+	} else {
+		err = s.closeState(ctx)
 	}
+	s.withdrawRules()
+	return errors.Join(err, s.book.close(ctx))
+}
 
+// eachState lends read the state, or in a cluster that of each partition that runs here. The caller must not hold mu.
+func (s *service) eachState(read func(*evaluator.Evaluator)) {
+	if s.cluster != nil {
+		s.cluster.member.EachState(read)
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.withdrawRules()
-	s.state.Hooks = evaluator.Hooks{}
-	if s.durable() {
-		s.state = nil
+	if s.state != nil {
+		read(s.state)
 	}
-	earlierRuns.Store(s.id, s.state)
-	s.state = nil
-	s.flow.signal()
-	return errors.Join(err, s.journal.Close(ctx), s.book.close(ctx))
 }
 
 // unlock ends a change to the state, and wakes the delivery of any matches that it gave.

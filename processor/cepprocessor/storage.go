@@ -11,6 +11,8 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
 
+	"github.com/otelcol-reflex/reflex/epl"
+	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/match"
@@ -23,7 +25,57 @@ const heartbeatInterval = time.Second
 // process it holds an *evaluator.Evaluator: the state if that was only in memory, else nil.
 var earlierRuns sync.Map
 
-func (s *service) durable() bool { return s.config.Storage != journal.InMemory }
+// durable reports whether the state is in this collector's storage.
+func (s *service) durable() bool { return s.config.Storage != journal.InMemory && s.cluster == nil }
+
+// openState recovers the state of a collector that is alone, and returns the rules that run.
+func (s *service) openState(ctx context.Context, host component.Host, rules *evaluator.Rules, rulesErr error, detectorSettings detector.Settings) (*epl.Program, error) {
+	state, recovery, err := s.recoverState(ctx, host, func() (*evaluator.Evaluator, error) {
+		if rulesErr != nil {
+			return nil, rulesErr
+		}
+		return evaluator.New(s.config.settings(), rules, time.Now()), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	s.mu.Lock()
+	s.state = state
+	state.Hooks = evaluator.Hooks{OwnEvent: s.logOwnEvent, Time: s.logTime, Reloaded: s.onReloaded}
+	if s.durable() {
+		state.Hooks.Journal = s.journalEntry
+	}
+	s.evidence.follow(state, &s.mu)
+	state.ResetCounters()
+	state.Configure(s.config.settings())
+	state.ConfigureDetector(detectorSettings)
+	s.reportDamage(recovery)
+	s.publishRunningRules()
+	s.book.alerts.keep(func(m *match.Match) bool { return m.Origin == state.Origin() })
+	running, _ := state.Rules()
+	s.applyWantedRules(rulesErr)
+	state.RetryKept()
+	s.unlock()
+	return running.Program, nil
+}
+
+// closeState undoes openState.
+func (s *service) closeState(ctx context.Context) (err error) {
+	if s.durable() {
+		err = s.checkpoint(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.Hooks = evaluator.Hooks{}
+	if s.durable() {
+		s.state = nil
+	}
+	earlierRuns.Store(s.id, s.state)
+	s.state = nil
+	s.flow.signal()
+	return errors.Join(err, s.journal.Close(ctx))
+}
 
 // recoverState opens the journal, and returns the state that it holds or else a new one.
 func (s *service) recoverState(ctx context.Context, host component.Host, newState func() (*evaluator.Evaluator, error)) (*evaluator.Evaluator, journal.Recovery, error) {
@@ -57,8 +109,8 @@ func (s *service) recoverState(ctx context.Context, host component.Host, newStat
 	}
 	if recovery.Restored {
 		// The time spent counts as well, or a collector that keeps crashing would replay ever more.
-		s.checkpoints = checkpointPolicy{size: recovery.SnapshotBytes, debt: recovery.EntryBytes}
-		s.checkpoints.addWork(time.Since(began))
+		s.checkpoints.SnapshotBytes, s.checkpoints.Bytes = recovery.SnapshotBytes, recovery.EntryBytes
+		s.checkpoints.AddWork(time.Since(began))
 		s.logger.Info("Recovered the saved state", zap.Int64("snapshot_bytes", recovery.SnapshotBytes),
 			zap.Int64("journal_bytes", recovery.EntryBytes), zap.Stringer("took", time.Since(began).Round(time.Millisecond)))
 	}
@@ -108,7 +160,7 @@ func (s *service) reportDamage(recovery journal.Recovery) {
 
 func (s *service) journalEntry(entry []byte) {
 	s.journal.Append(entry)
-	s.checkpoints.addEntry(len(entry))
+	s.checkpoints.AddEntry(len(entry))
 }
 
 // commit makes the state so far durable. While that fails, input is refused and the clock stands.

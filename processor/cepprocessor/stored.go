@@ -69,7 +69,9 @@ func (s *storedRules) ids() (ids []registry.TextID) {
 			ids = append(ids, registry.TextID{Kind: registry.TextKind(kind), Name: name})
 		}
 	}
-	slices.SortFunc(ids, func(a, b registry.TextID) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(ids, func(a, b registry.TextID) int {
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name))
+	})
 	return ids
 }
 

@@ -4,7 +4,9 @@ package collector
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,21 +50,23 @@ func drillBatch(began time.Time, n int) []byte {
 	return b.bytes()
 }
 
-// feed sends the stream in order, each batch when it is due and until it is acknowledged, and then End.
-func feed(c *collector, began time.Time, batches *atomic.Int64) (retries int) {
+// feed sends the stream in order, each batch when it is due and until it is acknowledged, and then some Ends.
+func feed(t *testing.T, post func([]byte) error, began time.Time, batches *atomic.Int64, ends int) (retries int) {
 	send := func(n int, body []byte) {
 		time.Sleep(time.Until(began.Add(time.Duration(n+1) * drillBatchInterval)))
-		for c.post(body, "") != nil && c.t.Context().Err() == nil {
+		for post(body) != nil && t.Context().Err() == nil {
 			retries++
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
 	n := 0
-	for ; int64(n) < batches.Load() && c.t.Context().Err() == nil; n++ {
+	for ; int64(n) < batches.Load() && t.Context().Err() == nil; n++ {
 		send(n, drillBatch(began, n))
 	}
 	end := newBatch()
-	end.add("End", began.Add(time.Duration(n)*drillBatchInterval)).PutInt("at", int64(n))
+	for i := range ends {
+		end.add("End", began.Add(time.Duration(n)*drillBatchInterval)).PutInt("at", int64(n*startsPerBatch+i))
+	}
 	send(n, end.bytes())
 	return retries
 }
@@ -82,8 +86,10 @@ func drill(t *testing.T, kills int) {
 	batches.Store(1 << 62)
 	var retries int
 	var senders sync.WaitGroup
-	senders.Go(func() { feed(steady, began, &batches) })
-	senders.Go(func() { retries = feed(victim, began, &batches) })
+	senders.Go(func() { feed(t, func(body []byte) error { return steady.post(body, "") }, began, &batches, 1) })
+	senders.Go(func() {
+		retries = feed(t, func(body []byte) error { return victim.post(body, "") }, began, &batches, 1)
+	})
 
 	seed := rand.Uint64()
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -106,6 +112,18 @@ func drill(t *testing.T, kills int) {
 	}
 
 	want, got := steady.backend.found(""), victim.backend.found("")
+	missing, extra := differences(want, got)
+	fmt.Printf("seed %d, kills %d, batches %d, retries %d, matches %d, repeats with the same uid %d, missing %d, extra %d\n",
+		seed, kills, batches.Load(), retries, len(want), victim.backend.repeats, len(missing), len(extra))
+	require.Greater(t, len(want), 20*kills)
+	for i := range min(len(want), len(got)) {
+		require.Equal(t, want[i], got[i], "match %d", i)
+	}
+	require.Equal(t, len(want), len(got))
+	require.NotContains(t, victim.log(), "damaged")
+}
+
+func differences(want, got []string) (missing, extra []string) {
 	balance := map[string]int{}
 	for _, row := range want {
 		balance[row]++
@@ -113,16 +131,9 @@ func drill(t *testing.T, kills int) {
 	for _, row := range got {
 		balance[row]--
 	}
-	var missing, extra int
-	for _, n := range balance {
-		missing, extra = missing+max(n, 0), extra+max(-n, 0)
+	for _, row := range slices.Sorted(maps.Keys(balance)) {
+		missing = append(missing, slices.Repeat([]string{row}, max(balance[row], 0))...)
+		extra = append(extra, slices.Repeat([]string{row}, max(-balance[row], 0))...)
 	}
-	fmt.Printf("seed %d, kills %d, batches %d, retries %d, matches %d, repeats with the same uid %d, missing %d, extra %d\n",
-		seed, kills, batches.Load(), retries, len(want), victim.backend.repeats, missing, extra)
-	require.Greater(t, len(want), 20*kills)
-	for i := range min(len(want), len(got)) {
-		require.Equal(t, want[i], got[i], "match %d", i)
-	}
-	require.Equal(t, len(want), len(got))
-	require.NotContains(t, victim.log(), "damaged")
+	return missing, extra
 }

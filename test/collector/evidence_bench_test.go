@@ -14,13 +14,14 @@ import (
 )
 
 // BenchmarkEvidence compares collectors with and without a console, for which the processor keeps evidence.
-// That enlarges the heap, so the garbage collector runs less often. With GOGC=800 there is little of that to gain.
+// That enlarges the heap, so the garbage collector runs less often. A heap of fixed size takes that gain away.
 func BenchmarkEvidence(b *testing.B) {
 	const rounds = 3
 	rules, requests := slidingWorkload(b, benchBatchSize)
-	for _, gogc := range []string{"100", "800"} {
-		b.Run("GOGC="+gogc, func(b *testing.B) {
-			b.Setenv("GOGC", gogc)
+	for _, heap := range []struct{ name, gogc, limit string }{{"default heap", "100", "off"}, {"fixed heap", "off", "400MiB"}} {
+		b.Run(heap.name, func(b *testing.B) {
+			b.Setenv("GOGC", heap.gogc)
+			b.Setenv("GOMEMLIMIT", heap.limit)
 			plain := []string{"service::pipelines::logs::exporters: [nop]", "processors::cep: {passthrough: true, storage: memory}"}
 			console := slices.Concat(plain, []string{
 				"service::extensions: [file_storage, console]",

@@ -30,6 +30,9 @@ type TelemetryBuilder struct {
 	registrations            []metric.Registration
 	CepClockDelay            metric.Int64ObservableGauge
 	CepClockJumps            metric.Int64ObservableCounter
+	CepClusterLag            metric.Int64ObservableGauge
+	CepClusterPartitions     metric.Int64ObservableGauge
+	CepClusterSent           metric.Int64ObservableCounter
 	CepDamagedValues         metric.Int64ObservableCounter
 	CepEarlyRecords          metric.Int64ObservableCounter
 	CepFailedReloads         metric.Int64ObservableCounter
@@ -84,6 +87,51 @@ func (builder *TelemetryBuilder) RegisterCepClockJumpsCallback(cb metric.Int64Ca
 		cb(ctx, &observerInt64{inst: builder.CepClockJumps, obs: o})
 		return nil
 	}, builder.CepClockJumps)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterCepClusterLagCallback sets callback for observable CepClusterLag metric.
+func (builder *TelemetryBuilder) RegisterCepClusterLagCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.CepClusterLag, obs: o})
+		return nil
+	}, builder.CepClusterLag)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterCepClusterPartitionsCallback sets callback for observable CepClusterPartitions metric.
+func (builder *TelemetryBuilder) RegisterCepClusterPartitionsCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.CepClusterPartitions, obs: o})
+		return nil
+	}, builder.CepClusterPartitions)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterCepClusterSentCallback sets callback for observable CepClusterSent metric.
+func (builder *TelemetryBuilder) RegisterCepClusterSentCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.CepClusterSent, obs: o})
+		return nil
+	}, builder.CepClusterSent)
 	if err != nil {
 		return err
 	}
@@ -431,6 +479,24 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_cep_clock_jumps",
 		metric.WithDescription("Steps of the machine's clock by over a second, in either direction, and suspends. [Development]"),
 		metric.WithUnit("{jump}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.CepClusterLag, err = builder.meter.Int64ObservableGauge(
+		"otelcol_cep_cluster_lag",
+		metric.WithDescription("Entries of this member's partitions that are yet to run. [Development]"),
+		metric.WithUnit("{entry}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.CepClusterPartitions, err = builder.meter.Int64ObservableGauge(
+		"otelcol_cep_cluster_partitions",
+		metric.WithDescription("Partitions that this member owns and has caught up with. [Development]"),
+		metric.WithUnit("{partition}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.CepClusterSent, err = builder.meter.Int64ObservableCounter(
+		"otelcol_cep_cluster_sent",
+		metric.WithDescription("What this member's input came to in the cluster's journal, before compression. [Development]"),
+		metric.WithUnit("By"),
 	)
 	errs = errors.Join(errs, err)
 	builder.CepDamagedValues, err = builder.meter.Int64ObservableCounter(
