@@ -73,7 +73,7 @@ func (c *cluster) report(tx *record.Tx, s *sight) error {
 	var notices, drifts, bypasses []record.Finding
 	if len(s.record) == 0 {
 		notices = []record.Finding{{Digest: "no record", Properties: noticeEvent{
-			Cluster: c.name, Message: fmt.Sprintf("%s has no record yet; make one with `reflex topology adopt --cluster %[1]s`", c.name),
+			Cluster: c.name, Message: fmt.Sprintf("%s has no record yet; make one with `reflex topology adopt %[1]s`", c.name),
 		}}}
 	}
 	if err := cmp.Or(tx.Report("notice", noticeName, notices), c.reportTrouble(tx, "broker", s.brokerErr)); err != nil || s.brokerErr != nil {

@@ -2,7 +2,6 @@ package management
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -74,7 +73,7 @@ func (w *writer) take(ctx context.Context, step topology.Step) error {
 	}
 	// Nothing is deleted until the broker has shown that it would take the replacement.
 	trial := *step.Object
-	trial.Name = trialPrefix + rand.Text()
+	trial.Name = trialPrefix + topology.Digest(trial.Key(), trial.Summary())[:16] // the same after a crash, so none is left behind
 	if err := w.create(ctx, &trial); err != nil {
 		return fmt.Errorf("on trial: %w", err)
 	}
