@@ -28,17 +28,23 @@ const (
 	headerPrefix   = "messaging.header."
 )
 
-// maxHeaders bounds those that are copied to each of a message's records.
-const maxHeaders = 64
+const (
+	// maxHeaders bounds those that are copied to each of a message's records.
+	maxHeaders = 64
+	// maxStreams bounds the destinations whose decoders are kept. At the limit they all start anew.
+	maxStreams = 10_000
+)
 
-// reader turns messages into log records. Each message is decoded by itself, so one that is read again,
-// now or after a restart, gives the same records.
+// reader turns messages into log records.
 type reader struct {
 	name     string
 	protocol *decoder.Protocol // nil for OTLP
 	otlp     plog.Unmarshaler
 	maxMiB   int
-	events   decoder.Batch
+	streams  map[string]decoder.Decoder // by destination; nil if each message is decoded by itself
+
+	events  decoder.Batch // of the batch in hand
+	senders []*Incoming   // of each event
 
 	life     string // differs between any two readers, and any two runs
 	admitted uint64
@@ -50,11 +56,16 @@ func newReader(config ReceiverConfig, node, receiver string) (r *reader, err err
 	case otlpProto:
 		r.otlp = new(plog.ProtoUnmarshaler)
 	case otlpJSON:
-		r.otlp = &plog.JSONUnmarshaler{}
+		r.otlp = new(plog.JSONUnmarshaler)
 	default:
 		if r.protocol, err = config.Decoder.Build(); err != nil && strings.HasPrefix(r.name, "otlp") {
 			err = fmt.Errorf("the decoders of OTLP are otlp_proto and otlp_json, not %q", r.name)
 		}
+	}
+	// A message that is decoded by itself gives the same records after a restart, whatever came before it.
+	// But gateways publish NMEA a sentence at a time, and an AIS message may take several.
+	if r.name == "nmea" {
+		r.streams = map[string]decoder.Decoder{}
 	}
 	if r.otlp != nil && len(config.Decoder.Settings) > 0 {
 		err = fmt.Errorf("decoder %s has no settings", r.name)
@@ -69,7 +80,7 @@ func (r *reader) schemas() string {
 	return r.protocol.Schemas()
 }
 
-// admit stamps a message that has just arrived. It may run beside read.
+// admit stamps a message that has just arrived. It may run beside the other methods.
 func (r *reader) admit(m *Incoming, now time.Time) {
 	m.arrived = now
 	if len(m.Body) > r.maxMiB*mebibyte {
@@ -85,35 +96,87 @@ func (r *reader) admit(m *Incoming, now time.Time) {
 	m.uid = hex.EncodeToString(sum[:])
 }
 
-// read returns the messages' records. A message that cannot be decoded gets a Fault, and gives a device.error.
-func (r *reader) read(batch []*Incoming) plog.Logs {
-	defer r.events.Reset()
-	logs := plog.NewLogs()
-	var senders []*Incoming // of each event
+func (r *reader) origin(m *Incoming) decoder.Origin {
+	return decoder.Origin{Device: m.Destination, Protocol: r.name, Time: m.arrived, UID: m.uid}
+}
+
+// load makes a batch the one in hand. A message that cannot be decoded gets a Fault, and gives a device.error.
+func (r *reader) load(batch []*Incoming) {
+	r.events.Reset()
+	if r.senders = nil; r.otlp != nil {
+		return
+	}
 	for _, m := range batch {
-		origin := decoder.Origin{Device: m.Destination, Protocol: r.name, Time: m.arrived, UID: m.uid}
-		switch {
-		case m.Fault != nil:
-		case r.otlp != nil:
-			m.Fault = r.readOTLP(m, logs)
-		default:
-			m.Fault = r.events.Decode(r.protocol.New(), origin, m.Body)
+		if m.Fault == nil {
+			m.Fault = r.events.Decode(r.decoder(m.Destination), r.origin(m), m.Body)
 			m.blemish = r.events.Rejected()
 		}
 		if m.Fault != nil {
-			origin.UID += "!" // the rules may have seen its records, if the pipeline refused those afterwards
-			r.events.Reject(origin, m.Body, len(m.Body), m.Fault)
+			r.events.Reject(r.origin(m), m.Body, len(m.Body), m.Fault)
 		}
-		for len(senders) < r.events.Len() {
-			senders = append(senders, m)
+		for len(r.senders) < r.events.Len() {
+			r.senders = append(r.senders, m)
 		}
 	}
-	events, i := r.events.Logs(), 0
-	for _, record := range match.Records(events) {
-		describe(record, senders[i])
-		i++
+}
+
+func (r *reader) decoder(destination string) decoder.Decoder {
+	if r.streams == nil {
+		return r.protocol.New()
 	}
-	events.ResourceLogs().MoveAndAppendTo(logs.ResourceLogs())
+	if r.streams[destination] == nil {
+		if len(r.streams) == maxStreams {
+			clear(r.streams)
+		}
+		r.streams[destination] = r.protocol.New()
+	}
+	return r.streams[destination]
+}
+
+// records returns those of the batch in hand, or of one of its messages. Each call makes them anew and the same,
+// since a pipeline owns what it was given even if it refuses it.
+func (r *reader) records(messages []*Incoming) plog.Logs {
+	if r.otlp == nil {
+		return r.decoded(messages)
+	}
+	logs := plog.NewLogs()
+	for _, m := range messages {
+		if m.Fault == nil {
+			m.Fault = r.readOTLP(m, logs)
+		}
+		if m.Fault != nil {
+			r.failure(m).ResourceLogs().MoveAndAppendTo(logs.ResourceLogs())
+		}
+	}
+	return logs
+}
+
+func (r *reader) decoded(messages []*Incoming) plog.Logs {
+	logs, senders := r.events.Logs(), r.senders
+	logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
+		records := resource.ScopeLogs().At(0).LogRecords()
+		records.RemoveIf(func(record plog.LogRecord) bool {
+			sender := senders[0]
+			if senders = senders[1:]; len(messages) == 1 && sender != messages[0] {
+				return true
+			}
+			describe(record, sender)
+			return false
+		})
+		return records.Len() == 0
+	})
+	return logs
+}
+
+// failure returns a device.error for a message that has a Fault.
+func (r *reader) failure(m *Incoming) plog.Logs {
+	events, origin := decoder.Batch{Node: r.events.Node, Scope: r.events.Scope}, r.origin(m)
+	origin.UID += "!" // the rules may have seen its records, if the pipeline refused those afterwards
+	events.Reject(origin, m.Body, len(m.Body), m.Fault)
+	logs := events.Logs()
+	for _, record := range match.Records(logs) {
+		describe(record, m)
+	}
 	return logs
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/otelcol-reflex/reflex/internal/outbox"
@@ -61,6 +62,12 @@ func (c ReceiverConfig) Validate() error {
 		err = errors.Join(err, errors.New("max_message_mib must be at least 1"))
 	}
 	return err
+}
+
+// Schemas declares the events that a decoder gives.
+func Schemas(config decoder.Config) (string, error) {
+	reader, err := newReader(ReceiverConfig{Decoder: config}, "", "")
+	return reader.schemas(), err
 }
 
 // Receiver passes a subscription's messages down a pipeline, in order, and reconnects for ever.
@@ -227,6 +234,7 @@ func gather(first *Incoming, inbox <-chan *Incoming) []*Incoming {
 
 // take returns once the broker may forget the batch, or with an error if ctx ends first.
 func (r *Receiver) take(ctx context.Context, batch []*Incoming) error {
+	r.reader.load(batch)
 	if err := r.deliver(ctx, batch); err != nil {
 		return err
 	}
@@ -248,7 +256,7 @@ func (r *Receiver) take(ctx context.Context, batch []*Incoming) error {
 
 // deliver offers a batch until the pipeline has taken it. If that refuses for good, it finds the messages at fault.
 func (r *Receiver) deliver(ctx context.Context, batch []*Incoming) error {
-	err := r.insist(ctx, pipelineRefusing, func() error { return r.offer(batch) })
+	err := r.insist(ctx, pipelineRefusing, func() error { return r.offer(r.reader.records(batch)) })
 	switch {
 	case !consumererror.IsPermanent(err):
 		return err
@@ -260,13 +268,14 @@ func (r *Receiver) deliver(ctx context.Context, batch []*Incoming) error {
 		}
 	case batch[0].Fault == nil:
 		batch[0].Fault = fmt.Errorf("the pipeline refused it: %s", err.Error())
-		return r.deliver(ctx, batch) // now as a device.error
+		if err := r.insist(ctx, pipelineRefusing, func() error { return r.offer(r.reader.failure(batch[0])) }); !consumererror.IsPermanent(err) {
+			return err
+		}
 	}
 	return nil
 }
 
-func (r *Receiver) offer(batch []*Incoming) error {
-	logs := r.reader.read(batch) // anew each time, since a pipeline owns what it was given even if it refuses it
+func (r *Receiver) offer(logs plog.Logs) error {
 	count := logs.LogRecordCount()
 	if count == 0 {
 		return nil

@@ -38,7 +38,9 @@ listener %s %s
 allow_anonymous true
 %s
 `, account.Username, directory, port, host, strings.Join(settings, "\n")), 0o600))
-	return &MosquittoServer{Address: address, Server: Run(t, func() *exec.Cmd {
+	m := &MosquittoServer{Address: address, Server: Run(t, func() *exec.Cmd {
 		return exec.Command(program, "-c", config)
 	}, Listening(address), syscall.SIGTERM)}
+	t.Cleanup(m.Kill) // it misses a SIGTERM that comes just after it has begun to listen
+	return m
 }
