@@ -18,6 +18,9 @@ import (
 // ErrPanic is the error of a decoder that panicked.
 var ErrPanic = errors.New("the decoder panicked")
 
+// maxKept is how many properties a batch keeps room for between uses: 16 MB.
+const maxKept = 1 << 18
+
 // Origin says where and when a frame came.
 type Origin struct {
 	Device   string
@@ -25,6 +28,8 @@ type Origin struct {
 	Time     time.Time
 	// UID, if set, is the same whenever this frame is delivered again, so that rules count its events once.
 	UID string
+	// Proven says that the sender has proved to be Device, so that no record may name another.
+	Proven bool
 }
 
 // Batch gathers the events of many frames, for a receiver. It is not for concurrent use.
@@ -81,7 +86,7 @@ func (b *Batch) At(i int) (name, device string) {
 func (b *Batch) Reset() {
 	b.serial += uint64(b.Len())
 	b.out.truncate(0, 0)
-	if cap(b.out.properties) > MaxEvents { // one huge message must not be paid for ever
+	if cap(b.out.properties) > maxKept { // one huge message must not be paid for ever
 		b.out = Output{}
 	}
 }

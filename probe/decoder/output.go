@@ -71,8 +71,12 @@ func (o *Output) current() *event { return &o.events[len(o.events)-1] }
 // Time gives the event a time of its own.
 func (o *Output) Time(t time.Time) { o.current().time = t }
 
-// Device gives the event a device.id of its own, in place of its sender's.
-func (o *Output) Device(id string) { o.current().origin.Device = id }
+// Device gives the event a device.id of its own, in place of its sender's, unless a certificate has settled that.
+func (o *Output) Device(id string) {
+	if e := o.current(); !e.origin.Proven {
+		e.origin.Device = id
+	}
+}
 
 // String adds a property.
 func (o *Output) String(name, value string) { o.add(property{name: name, text: value}) }

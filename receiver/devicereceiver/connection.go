@@ -21,15 +21,16 @@ const handshakeTimeout = 10 * time.Second
 
 var largeBuffers = sync.Pool{New: func() any { return new([largeRead]byte) }}
 
-// Why a connection was closed from this side.
+// Why a connection ends.
 var (
 	errStopping = errors.New("stopping")
 	errChanged  = errors.New("changed")
+	errClosed   = errors.New("closed")
 	errIdle     = errors.New("idle")
 )
 
-// hold runs talk on a connection, between its device.connect and its device.disconnect, and then closes it.
-func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) {
+// hold runs talk on a connection, between its device.connect and its device.disconnect, closes it, and returns why it ended.
+func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) error {
 	ended := s.connected(conn.RemoteAddr().String())
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	err := talk()
@@ -41,9 +42,10 @@ func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) {
 	case ctx.Err() != nil:
 		err = errStopping
 	case err == nil:
-		err = errors.New("closed")
+		err = errClosed
 	}
 	ended(err.Error())
+	return err
 }
 
 // patientReader fails once its connection has been silent for too long. Time spent pushing back does not count.

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"sync"
 	"time"
@@ -134,9 +133,9 @@ func (c *caller) keepCalling(ctx context.Context, t target) {
 		if err == nil {
 			since := c.receiver.Clock.Now()
 			c.connections.Add(1)
-			s.hold(ctx, conn, func() error { return c.talk(ctx, s, conn, t) })
+			reason := s.hold(ctx, conn, func() error { return c.talk(ctx, s, conn, t) })
 			c.connections.Add(-1)
-			if c.receiver.Clock.Since(since) > longestPause {
+			if c.receiver.Clock.Since(since) > longestPause || errors.Is(reason, errHungUp) {
 				pauses.Reset()
 			}
 		} else if !reported && ctx.Err() == nil {
@@ -156,15 +155,19 @@ func (c *caller) dial(ctx context.Context, address string) (net.Conn, error) {
 	return dialer.DialContext(ctx, "tcp", address)
 }
 
+// errHungUp is no fault: many devices close a connection that is quiet between polls.
+var errHungUp = fmt.Errorf("%w", errClosed)
+
 // poll reads a device's registers now, and then at each interval. Polls that fall due while one waits are skipped.
 func (s *session) poll(ctx context.Context, poller *modbus.Poller) error {
 	ticker := s.frontEnd.receiver.Clock.NewTicker(s.frontEnd.pollInterval)
 	defer ticker.Stop()
 	for answered := false; ; answered = true {
 		frame, err := poller.Poll()
-		if err != nil {
-			// Many devices close a connection that is quiet between polls, which is no fault.
-			if ctx.Err() == nil && (!answered || !errors.Is(err, io.EOF)) {
+		if answered && errors.Is(err, modbus.ErrClosed) {
+			return errHungUp
+		} else if err != nil {
+			if ctx.Err() == nil {
 				s.fail(nil, err)
 			}
 			return err

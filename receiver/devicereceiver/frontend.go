@@ -37,6 +37,7 @@ type frontEnd struct {
 	rule          *framing.Rule
 	store         *filestore.Store // nil unless frames are files
 	pool          *pool
+	certified     bool // devices are known by their certificates
 	pollInterval  time.Duration
 
 	rows     atomic.Pointer[assignment]
@@ -101,8 +102,10 @@ func knownAs(identify string, peer netip.AddrPort, secured *tls.ConnectionState)
 
 func newListener(r *deviceReceiver, config *Listener) (*frontEnd, error) {
 	f, err := newFrontEnd(r, config.FrontEnd, config.Stream, "tcp", cmp.Or(config.TCP, config.UDP, config.HTTP, "none"))
-	switch {
-	case err != nil:
+	if err != nil {
+		return nil, err
+	}
+	switch f.certified = config.Identify == byCertificate; {
 	case config.UDP != "":
 		f.kind, f.transport = "udp", &udpListener{frontEnd: f, config: config}
 	case config.HTTP != "":
@@ -110,5 +113,5 @@ func newListener(r *deviceReceiver, config *Listener) (*frontEnd, error) {
 	default:
 		f.transport = &tcpListener{frontEnd: f, config: config}
 	}
-	return f, err
+	return f, nil
 }

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"mime"
-	"mime/multipart"
 	"net"
 	"net/http"
 	"net/netip"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -37,6 +35,7 @@ type httpListener struct {
 	config   *Listener
 	listener net.Listener
 	server   *http.Server
+	held     atomic.Int64 // the bytes of the uploads that are in memory
 	// handling is read-locked by each request, since the server may be closed while some are being answered.
 	handling sync.RWMutex
 }
@@ -56,7 +55,7 @@ func (h *httpListener) open(ctx context.Context, host component.Host) (err error
 	if h.server, err = settings.ToServer(ctx, host.GetExtensions(), h.receiver.Telemetry, http.NewCrossOriginProtection().Handler(h)); err != nil {
 		return err
 	}
-	h.server.IdleTimeout = min(h.IdleTimeout, bodyPatience)
+	h.server.IdleTimeout, h.server.Handler = settings.ReadHeaderTimeout, patiently(h.server.Handler, settings.ReadHeaderTimeout)
 	h.listener, err = h.listen(ctx, h.config)
 	return err
 }
@@ -118,15 +117,15 @@ func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum r
 		w.Header().Set("Allow", "POST, PUT")
 		return sum, refusal{errors.New("send data with POST or PUT"), http.StatusMethodNotAllowed}
 	}
-	s, controller := h.sessionOf(request), http.NewResponseController(w)
-	request.Body = struct {
-		io.Reader
-		io.Closer
-	}{patientReader{request.Body, controller.SetReadDeadline, min(h.IdleTimeout, bodyPatience)}, request.Body}
+	s, held := h.sessionOf(request), &budget{spent: &h.held}
+	defer held.release()
 	if request.ContentLength > h.MaxUploadSize {
 		err = &http.MaxBytesError{}
 	} else {
 		err = eachUpload(request, func(name string, content io.Reader) error {
+			if h.store == nil {
+				content = io.TeeReader(content, held)
+			}
 			p, err := h.parcelOf(request.Context(), s, name, content)
 			if err != nil {
 				return err
@@ -134,7 +133,6 @@ func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum r
 			if key := request.Header.Get("Idempotency-Key"); key != "" {
 				p.origin.UID = fmt.Sprintf("%s/%s/%d", shorten(p.origin.Device), shorten(key), sum.Events+sum.Errors)
 			}
-			_ = controller.SetReadDeadline(time.Time{}) // or its passing would end the request while that waits
 			return h.deliver(request.Context(), p, &sum)
 		})
 	}
@@ -146,32 +144,11 @@ func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum r
 
 // sessionOf lets a request name its device, unless the settings or a certificate do.
 func (h *httpListener) sessionOf(request *http.Request) *session {
-	if named := request.URL.Query().Get("device"); named != "" && h.ID == "" && h.config.Identify != byCertificate {
+	if named := request.URL.Query().Get("device"); named != "" && h.ID == "" && !h.certified {
 		return h.with(named)
 	}
 	peer, _ := netip.ParseAddrPort(request.RemoteAddr) // the server wrote it
 	return h.called(knownAs(h.config.Identify, peer, request.TLS))
-}
-
-// eachUpload gives the body, or each file of a form.
-func eachUpload(request *http.Request, take func(name string, content io.Reader) error) error {
-	if media, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type")); media != "multipart/form-data" {
-		return take(strings.TrimPrefix(request.URL.Path, "/"), request.Body)
-	}
-	form, err := request.MultipartReader()
-	for files := 0; err == nil; {
-		var part *multipart.Part
-		if part, err = form.NextPart(); err == io.EOF { //nolint:errorlint // a form that is cut short wraps io.EOF
-			if files == 0 {
-				return errors.New("the form holds no file")
-			}
-			return nil
-		} else if err == nil && part.FileName() != "" {
-			files++
-			err = take(part.FileName(), part)
-		}
-	}
-	return err
 }
 
 func (h *httpListener) parcelOf(ctx context.Context, s *session, name string, content io.Reader) (*parcel, error) {

@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
 	"github.com/stretchr/testify/assert"
@@ -159,4 +161,42 @@ func TestFilesGoToADirectory(t *testing.T) {
 	left, err := os.ReadDir(filepath.Join(directory, ".arriving"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestAFileWaitsForItsStoreOrItsSenderIsTold(t *testing.T) {
+	directory := t.TempDir()
+	obstacle := filepath.Join(directory, time.Now().UTC().Format("2006"))
+	require.NoError(t, os.WriteFile(obstacle, nil, 0o600))
+	r := start(t, `listen: [{http: "127.0.0.1:0", store: {directory: %q}}, {tcp: "127.0.0.1:0", store: {directory: %[1]q}}]`, directory)
+	assert.Equal(t, http.StatusServiceUnavailable, r.status("/", picture))
+	assert.Contains(t, r.Next("device.error")["error"], "cannot be stored")
+
+	require.NoError(t, r.connect(1, picture).Close())
+	assert.Contains(t, r.Next("device.error")["error"], "will be tried again")
+	require.NoError(t, os.Remove(obstacle))
+	requireStored(t, r.Next("device.file"), directory, picture)
+}
+
+func TestAStalledUploadIsCutOff(t *testing.T) {
+	r := start(t, `listen: [{http: "127.0.0.1:0", decoder: json, idle_timeout: 200ms}]`)
+	for _, head := range []string{"POST / HTTP/1.1", "POST / HTTP/1.1\r\nContent-Encoding: gzip", "GET / HTTP/1.1"} {
+		conn, err := net.Dial("tcp", r.frontEnd(0).Address)
+		require.NoError(t, err)
+		defer conn.Close()
+		write(t, conn, head+"\r\nHost: reflex\r\nContent-Length: 100\r\n\r\n{}")
+		answer, _ := io.ReadAll(conn) // it returns once the server hangs up
+		assert.NotContains(t, string(answer), "200 OK")
+	}
+	assert.Empty(t, r.Drain())
+}
+
+func TestAnUploadOutwaitsItsIdleTimeoutWhileThePipelineRefuses(t *testing.T) {
+	r := start(t, `listen: [{http: "127.0.0.1:0", decoder: json, idle_timeout: 500ms}]`)
+	r.refusal.Store(&errFull)
+	go func() {
+		<-r.refused // the next offer comes a second later
+		r.refusal.Store(nil)
+	}()
+	assert.Equal(t, http.StatusOK, r.status("/", gzipped("{}"), "Content-Encoding", "gzip"))
+	assert.Len(t, r.Drain(), 1)
 }

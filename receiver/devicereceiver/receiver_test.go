@@ -243,3 +243,20 @@ func TestBundledSchemasAreThoseOfTheDecoders(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, want, string(got))
 }
+
+func TestAPollerCallsAgainAtOnceIfItsDeviceHangsUpAndReportsSilence(t *testing.T) {
+	device := listen(t, "127.0.0.1:0")
+	r := start(t, `poll: [{modbus: %q, interval: 10ms, timeout: 2s, decoder: {type: modbus, registers: [{name: n, address: 7}]}}]`, device.Addr())
+	for range 2 {
+		conn, request := accept(t, device), make([]byte, 12)
+		_, err := io.ReadFull(conn, request)
+		require.NoError(t, err)
+		require.Equal(t, "\x00\x01\x00\x00\x00\x06\x01\x03\x00\x07\x00\x01", string(request))
+		write(t, conn, "\x00\x01\x00\x00\x00\x05\x01\x03\x02\x00\x2a")
+		assert.Equal(t, int64(42), r.Next("modbus.reading")["n"])
+		require.NoError(t, conn.Close())
+		assert.Equal(t, "closed", r.Next("device.disconnect")["reason"])
+	}
+	assert.Contains(t, r.Next("device.error")["error"], "no response came within 2s")
+	assert.Equal(t, int64(1), r.devices()[0].Errors)
+}

@@ -30,7 +30,7 @@ func (f *frontEnd) with(device string) *session {
 func (s *session) parcel() *parcel {
 	p := parcels.Get().(*parcel)
 	f := s.frontEnd
-	p.session, p.origin = s, decoder.Origin{Device: s.device, Protocol: f.protocol.Name, Time: f.receiver.Clock.Now()}
+	p.session, p.origin = s, decoder.Origin{Device: s.device, Protocol: f.protocol.Name, Time: f.receiver.Clock.Now(), Proven: f.certified}
 	if s.device == "" {
 		p.origin.Device = f.deviceAt(s.known)
 	}

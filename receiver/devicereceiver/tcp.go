@@ -107,7 +107,7 @@ func (t *tcpListener) answer(ctx context.Context, conn net.Conn) {
 	secured, err := shakeHands(ctx, conn)
 	s := t.called(knownAs(t.config.Identify, conn.RemoteAddr().(*net.TCPAddr).AddrPort(), secured))
 	if err == nil {
-		s.hold(ctx, conn, func() error { return s.read(ctx, conn) })
+		_ = s.hold(ctx, conn, func() error { return s.read(ctx, conn) }) // device.disconnect tells
 		return
 	}
 	_ = conn.Close()

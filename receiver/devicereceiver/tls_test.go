@@ -40,7 +40,7 @@ func TestACertificateNamesItsDeviceAndStrangersGiveNoEvent(t *testing.T) {
 	path, client := identity(t, "buoy-7")
 	r := start(t, `listen:
   - {tcp: "127.0.0.1:0", decoder: nmea, identify: certificate, tls: &tls {cert_file: %q, key_file: %[1]q, client_ca_file: %[1]q}}
-  - {http: "127.0.0.1:0", decoder: nmea, identify: certificate, tls: *tls}`, path)
+  - {http: "127.0.0.1:0", decoder: json, identify: certificate, tls: *tls}`, path)
 	stranger, err := tls.Dial("tcp", r.frontEnd(0).Address, &tls.Config{RootCAs: client.RootCAs})
 	require.NoError(t, err, "in TLS 1.3 the server judges last")
 	defer stranger.Close()
@@ -56,10 +56,10 @@ func TestACertificateNamesItsDeviceAndStrangersGiveNoEvent(t *testing.T) {
 	assert.Equal(t, "buoy-7", r.Next("nmea.hdt")["device.id"])
 
 	poster := http.Client{Transport: &http.Transport{TLSClientConfig: client, DisableKeepAlives: true, ForceAttemptHTTP2: true}}
-	response, err := poster.Post("https://"+r.frontEnd(1).Address+"/?device=another", "", strings.NewReader(depth))
+	response, err := poster.Post("https://"+r.frontEnd(1).Address+"/?device=another", "", strings.NewReader(`{"device.id": "another"}`))
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
-	assert.Equal(t, "buoy-7", r.Next("nmea.dpt")["device.id"])
+	assert.Equal(t, "buoy-7", r.Next("json.message")["device.id"])
 	assert.Len(t, r.devices(), 1)
 }
 

@@ -17,7 +17,10 @@ import (
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
 
-const separators = ",;\t|"
+const (
+	separators   = ",;\t|"
+	maxTitleRows = 20
+)
 
 type csvSettings struct {
 	Settings  `mapstructure:",squash"`
@@ -58,20 +61,18 @@ func (t *table) Decode(frame []byte, out *decoder.Output) error {
 	if !bytes.Contains(frame, []byte("\n")) {
 		frame = bytes.ReplaceAll(frame, []byte("\r"), []byte("\n"))
 	}
-	var skipped []byte
-	for t.separator == 0 && len(frame) > 0 {
-		line, rest, _ := bytes.Cut(frame, []byte("\n"))
-		isData, err := t.learn(string(line))
-		if err != nil {
+	if t.columns == nil {
+		if frame, err = t.takeHeader(frame, out); err != nil {
 			return err
-		} else if isData {
-			break
-		} else if frame = rest; t.separator == 0 && skipped == nil && len(bytes.TrimSpace(line)) > 0 {
-			skipped = line
 		}
 	}
-	if t.separator == 0 && skipped != nil {
-		return fmt.Errorf("no header names the columns, and the first row is %.80q; if the device sends none, set columns", skipped)
+	tried := 0
+	for line := range bytes.Lines(frame) {
+		if tried++; t.separator != 0 || tried > maxTitleRows {
+			break
+		} else if cells, separator := t.split(line); len(cells) == len(t.columns) {
+			t.separator = separator
+		}
 	}
 	return t.readRows(frame, out)
 }
@@ -82,35 +83,55 @@ func (t *table) reader(text []byte, separator rune) *csv.Reader {
 	return rows
 }
 
-// learn looks at a line from before the first row, which may be a title, the header or that row.
-func (t *table) learn(line string) (isData bool, err error) {
-	var cells []string
-	var best rune
+// split cuts a line at whichever separator gives the most cells, or as many as there are columns.
+func (t *table) split(line []byte) (cells []string, best rune) {
 	for _, separator := range cmp.Or(t.settings.Separator, separators) {
-		row, _ := t.reader([]byte(line), separator).Read() // a line that is not CSV is no header
-		if row = trimCells(row); len(row) > len(cells) {
-			cells, best = row, separator
+		row, _ := t.reader(line, separator).Read() // a line that is not CSV has no cells
+		if len(row) > len(cells) || len(row) == len(t.columns) && len(row) > 0 {
+			if cells, best = row, separator; len(row) == len(t.columns) {
+				break
+			}
 		}
 	}
-	switch {
-	case len(cells) == 0:
-	case t.columns != nil:
-		if len(cells) > 1 || len(t.columns) == 1 || t.settings.Separator != "" {
-			t.separator = best
+	return cells, best
+}
+
+// takeHeader returns what follows the header. Lines above it that are narrower are taken for a title.
+func (t *table) takeHeader(frame []byte, out *decoder.Output) (rest []byte, err error) {
+	var above [][]byte
+	for len(frame) > 0 && len(above) <= maxTitleRows {
+		var line []byte
+		line, frame, _ = bytes.Cut(frame, []byte("\n"))
+		if len(bytes.Trim(line, separators+" \r")) == 0 {
+			continue
 		}
-		return t.separator != 0, nil
-	case t.isHeader(cells):
-		if !utf8.ValidString(line) {
-			return false, errNotUTF8
+		cells, separator := t.split(line)
+		if cells = trimCells(cells); len(cells) > decoder.MaxProperties {
+			return nil, checkColumns(cells)
+		} else if !t.isHeader(cells) {
+			above = append(above, line)
+			continue
+		} else if !utf8.Valid(line) {
+			return nil, errNotUTF8
 		}
 		for i, cell := range cells {
 			cells[i] = t.columnFor(cell)
 		}
-		if err = checkColumns(cells); err == nil {
-			t.columns, t.separator = cells, best
+		if err := checkColumns(cells); err != nil {
+			return nil, err
 		}
+		t.columns, t.separator = cells, separator
+		for _, line := range above {
+			if row, _ := t.reader(line, separator).Read(); len(trimCells(row)) >= max(2, len(cells)) {
+				out.Record(line, func() error { return errors.New("the row came before the header") })
+			}
+		}
+		return frame, nil
 	}
-	return false, err
+	if above != nil {
+		return nil, fmt.Errorf("no header names the columns, and the first row is %.80q; if the device sends none, set columns", above[0])
+	}
+	return nil, nil
 }
 
 // isHeader wants a row that names a declared field or, if none is declared, has several cells and no number.
@@ -153,11 +174,11 @@ func trimCells(cells []string) []string {
 }
 
 func (t *table) readRows(frame []byte, out *decoder.Output) error {
-	for rows := t.reader(frame, t.separator); len(frame) > 0; {
+	for rows := t.reader(frame, cmp.Or(t.separator, rune(cmp.Or(t.settings.Separator, separators)[0]))); ; {
 		start := rows.InputOffset()
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
-			break
+			return nil
 		}
 		raw := frame[start:rows.InputOffset()]
 		out.Record(raw, func() error {
@@ -169,7 +190,6 @@ func (t *table) readRows(frame []byte, out *decoder.Output) error {
 			return t.emit(cells, out)
 		})
 	}
-	return nil
 }
 
 func (t *table) emit(cells []string, out *decoder.Output) (err error) {
@@ -179,7 +199,7 @@ func (t *table) emit(cells []string, out *decoder.Output) (err error) {
 	if len(cells) == 0 || slices.EqualFunc(cells, t.columns, isOwnName) { // devices repeat their header
 		return nil
 	} else if len(cells) > len(t.columns) || given < len(t.columns) {
-		return fmt.Errorf("the row has %d cells between %q, but there are %d columns", given, t.separator, len(t.columns))
+		return fmt.Errorf("the row has %d cells, but there are %d columns", given, len(t.columns))
 	}
 	r := make(record, len(cells))
 	for i, cell := range cells {

@@ -101,8 +101,8 @@ func (h *shape) emit(r record, out *decoder.Output) error {
 
 func (h *shape) setOrigin(r record, out *decoder.Output) error {
 	holder, key := locate(r, cmp.Or(h.DeviceField, decoder.DeviceKey))
-	if id, err := probe.String.Convert(holder[key]); err == nil && id != "" {
-		out.Device(id.(string))
+	if id := deviceIn(holder[key]); id != "" {
+		out.Device(id)
 	} else if h.DeviceField != "" {
 		return fmt.Errorf("the record names no device in %q", h.DeviceField)
 	}
@@ -122,6 +122,14 @@ func (h *shape) setOrigin(r record, out *decoder.Output) error {
 	}
 	out.Time(at)
 	return nil
+}
+
+func deviceIn(value any) (id string) {
+	if value != nil {
+		converted, _ := probe.String.Convert(value) // a list or a map names none
+		id, _ = converted.(string)
+	}
+	return id
 }
 
 // locate finds a dotted name as it stands, then as a path. The holder is nil if there is no such field.

@@ -105,7 +105,7 @@ func (c *conversation) emitRead(unit byte, read span, data []byte, out *decoder.
 		}
 	}
 	emitSpan(readEvent.Name, unit, read, out)
-	out.Value("values", values)
+	out.Value("data", values)
 }
 
 func emitSpan(event string, unit byte, s span, out *decoder.Output) {
@@ -113,5 +113,5 @@ func emitSpan(event string, unit byte, s span, out *decoder.Output) {
 	out.Int(unitField.Name, int64(unit))
 	out.Int("function", int64(s.function))
 	out.Int("address", int64(s.address))
-	out.Int("count", int64(s.count))
+	out.Int("quantity", int64(s.count))
 }

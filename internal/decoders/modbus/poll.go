@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/probe/decoder"
@@ -18,6 +19,9 @@ func MapOf(protocol *decoder.Protocol) (*Map, error) {
 	}
 	return nil, errors.New("polling needs a decoder of type modbus, with registers")
 }
+
+// ErrClosed is the error of a poll whose connection the device has closed.
+var ErrClosed = errors.New("the device closed the connection")
 
 // Poller reads a map's registers over one connection.
 type Poller struct {
@@ -48,13 +52,16 @@ func (p *Poller) exchange(request adu) (adu, error) {
 	if err := p.Conn.SetDeadline(time.Now().Add(p.Timeout)); err != nil {
 		return nil, err
 	}
-	if _, err := p.Conn.Write(request); err != nil {
-		return nil, err
-	}
 	response := make(adu, lengthEnd+maxLength)
 	const head = lengthEnd + 3 // no response is shorter
-	if _, err := io.ReadFull(p.Conn, response[:head]); err != nil {
-		return nil, err
+	_, err := p.Conn.Write(request)
+	if err == nil {
+		_, err = io.ReadFull(p.Conn, response[:head])
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, fmt.Errorf("no response came within %v", p.Timeout)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
 	}
 	size, err := measure(response[:head])
 	if err != nil || size < head || response.transaction() != request.transaction() {

@@ -77,9 +77,9 @@ type Map struct {
 
 var (
 	unitField  = probe.Field{Name: "unit", Type: probe.Int}
-	spanFields = []probe.Field{unitField, {Name: "function", Type: probe.Int}, {Name: "address", Type: probe.Int}, {Name: "count", Type: probe.Int}}
+	spanFields = []probe.Field{unitField, {Name: "function", Type: probe.Int}, {Name: "address", Type: probe.Int}, {Name: "quantity", Type: probe.Int}}
 	readEvent  = probe.EventType{Name: "modbus.read", Doc: "An overheard read of registers that the map does not name",
-		Properties: append(slices.Clone(spanFields), probe.Field{Name: "values", Type: probe.List})}
+		Properties: append(slices.Clone(spanFields), probe.Field{Name: "data", Type: probe.List})}
 	writeEvent = probe.EventType{Name: "modbus.write", Doc: "An overheard write that the device has confirmed", Properties: spanFields}
 )
 
