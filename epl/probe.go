@@ -20,6 +20,9 @@ type Probe struct {
 	// Keys is the group's key, as far as that is properties of the rule's one stream. WholeKey says that it is all of it.
 	Keys     []ProbeKey
 	WholeKey bool
+	// Paced is the same, without columns, for a rule whose groups give their rows together, in batches or by an
+	// output clause. There, the events of one group can set when another's rows come.
+	Paced []ProbeKey
 	// Span is the longest constant length of time that the rule names, or 0.
 	Span time.Duration
 	// For and KeepFiringFor are an alert's.
@@ -39,6 +42,11 @@ func (r *Rule) Probe() Probe {
 	p := Probe{Source: Source{Name: tree.File.Name, Text: tree.File.Text}, Span: time.Duration(r.planned.LongestSpan) * time.Millisecond}
 	if r.Alert {
 		p.For, p.KeepFiringFor = time.Duration(q.Alert.For)*time.Millisecond, time.Duration(q.Alert.KeepFiringFor)*time.Millisecond
+	}
+	for i := 0; q != nil && (q.Streams[0].Batched() || q.Output != nil) && i < len(q.GroupBy); i++ {
+		if key, plain := keyOf(q, i); plain {
+			p.Paced = append(p.Paced, key)
+		}
 	}
 	written, ok := tree.Body.(*syntax.Select)
 	if !ok || written.Distinct || written.Insert != nil || r.planned.IntoTable != nil {
@@ -80,22 +88,31 @@ func (b *prober) add(x syntax.Expr) string {
 }
 
 func (b *prober) addKeys(q *ir.Query) {
-	stream := q.Streams[0]
 	if len(q.Streams) > 1 || q.Levels != nil || len(q.GroupBy) != len(b.body.GroupBy) {
 		return
 	}
 	for i, key := range q.GroupBy {
 		added := b.add(b.body.GroupBy[i])
-		if stream.Filter == nil || stream.Filter.Contained != nil || key.Op != ir.OpColumn || key.Source != stream.Source || key.Index < 0 {
+		probed, plain := keyOf(q, i)
+		if probed.Added = added; !plain {
 			continue
 		}
-		probed := ProbeKey{Type: stream.Filter.Schema.Name, Property: stream.Source.Columns[key.Index].Name, Added: added}
 		if own := slices.IndexFunc(q.Columns, func(c *ir.Expr) bool { return c.Op == ir.OpGroupKey && c.Index == i || ir.Same(c, key) }); own >= 0 {
 			probed.Own = q.Type.Fields[own].Name
 		}
 		b.Keys = append(b.Keys, probed)
 	}
 	b.WholeKey = len(b.Keys) > 0 && len(b.Keys) == len(q.GroupBy)
+}
+
+// keyOf returns a group by key, if it is a plain property of the query's one stream.
+func keyOf(q *ir.Query, i int) (_ ProbeKey, plain bool) {
+	stream, key := q.Streams[0], q.GroupBy[i]
+	if len(q.Streams) > 1 || q.Levels != nil || stream.Filter == nil || stream.Filter.Contained != nil ||
+		key.Op != ir.OpColumn || key.Source != stream.Source || key.Index < 0 {
+		return ProbeKey{}, false
+	}
+	return ProbeKey{Type: stream.Filter.Schema.Name, Property: stream.Source.Columns[key.Index].Name}, true
 }
 
 func (b *prober) addTimes(q *ir.Query) {

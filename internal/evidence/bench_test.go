@@ -35,19 +35,22 @@ func fillRequest(random *rand.Rand) func(int, plog.LogRecord) {
 // BenchmarkKeeping times what each record and each event costs.
 func BenchmarkKeeping(b *testing.B) {
 	w := newWorld(b, New(DefaultLimits), requests)
-	b.Run("record", func(b *testing.B) {
-		logs, fill := plog.NewLogs(), fillRequest(rand.New(rand.NewPCG(1, 0)))
-		records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
-		for i := range batchSize {
-			record := records.AppendEmpty()
-			record.SetEventName("Request")
-			record.SetTimestamp(pcommon.NewTimestampFromTime(epoch))
-			fill(i, record)
-		}
-		for n := 0; n < b.N; n += batchSize {
-			w.Arrived(epoch.Add(time.Duration(n)*time.Millisecond), logs) // too slowly to be throttled
-		}
-	})
+	logs, fill := plog.NewLogs(), fillRequest(rand.New(rand.NewPCG(1, 0)))
+	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+	for i := range batchSize {
+		record := records.AppendEmpty()
+		record.SetEventName("Request")
+		record.SetTimestamp(pcommon.NewTimestampFromTime(epoch))
+		fill(i, record)
+	}
+	for _, perSecond := range []int{10_000, 500_000} {
+		b.Run(fmt.Sprintf("record at %d a second", perSecond), func(b *testing.B) {
+			k := New(DefaultLimits)
+			for n := 0; n < b.N; n += batchSize {
+				k.Arrived(epoch.Add(time.Duration(n*(1e9/perSecond))), logs)
+			}
+		})
+	}
 	b.Run("event", func(b *testing.B) {
 		rules, _ := w.state.Rules()
 		schema := rules.Program.Schema("Request")

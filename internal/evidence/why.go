@@ -123,7 +123,7 @@ func (q *inquiry) explain() []*event {
 	if q.probe.Count != "" && q.noteLosses(q.horizon(), "so more events may have counted") {
 		q.Complete = false
 	}
-	own := q.ofKey(r.events, func(key epl.ProbeKey) epl.Value { return q.added(key.Added) })
+	own := q.withoutPacers(q.ofKey(r.events, func(key epl.ProbeKey) epl.Value { return q.added(key.Added) }))
 	if q.cause == nil {
 		q.describeWait(r.events, own)
 	}
@@ -177,36 +177,6 @@ func (q *inquiry) added(name string) epl.Value {
 		return q.row.Values[i]
 	}
 	return epl.Value{}
-}
-
-// clues lists the values that may be the match's key, the likeliest first.
-func (q *inquiry) clues() (clues []epl.Value) {
-	for _, key := range q.probe.Keys {
-		clues = append(clues, q.added(key.Added))
-	}
-	others := slices.Clone(q.row.Values)
-	if q.cause != nil {
-		others = append(others, q.cause.values()...)
-	}
-	for _, kind := range []epl.Kind{epl.KindString, epl.KindInt} {
-		for _, v := range others {
-			if v.Kind() == kind {
-				clues = append(clues, v)
-			}
-		}
-	}
-	return clues
-}
-
-// ofKey leaves out other groups' events. One of those may be needed to make the match again, by setting when batches end.
-func (q *inquiry) ofKey(events []*event, valueOf func(epl.ProbeKey) epl.Value) []*event {
-	return slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
-		return slices.ContainsFunc(q.probe.Keys, func(key epl.ProbeKey) bool {
-			schema := e.layout.schema
-			place := slices.IndexFunc(schema.Properties, func(p epl.Property) bool { return p.Name == key.Property })
-			return schema.Name == key.Type && place >= 0 && !same(e.values()[place], valueOf(key))
-		})
-	})
 }
 
 // horizon is the time before which no event is likely to have counted.

@@ -59,6 +59,14 @@ func TestTheEventsBehindTheLastMatch(t *testing.T) {
 			"1s A k=b, 2s A k=a, 3s A k=a", "2s A, 3s A, 3s to 11s" + timePassed,
 		},
 		{
+			"such a batch before insert into", "insert into Tally select k as who, count(*) as n from A#time_batch(10 sec) group by k; select who from Tally(n > 1)",
+			"1s A k=b, 2s A k=a, 3s A k=a", "2s A, 3s A, 3s to 11s" + timePassed,
+		},
+		{
+			"such a batch after insert into", "insert into C select k as who from A; select count(*) from C#time_batch(10 sec) group by who having count(*) > 1",
+			"1s A k=b, 2s A k=a, 3s A k=a", "2s A, 3s A, 3s to 11s" + timePassed,
+		},
+		{
 			"a batch by length", "select sum(n) from A#length_batch(3)",
 			"1s A n=1, 2s A n=1, 3s A n=1, 4s A n=1, 5s A n=1, 6s A n=1", "4s A, 5s A, 6s A*",
 		},
