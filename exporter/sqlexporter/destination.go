@@ -153,6 +153,8 @@ func (t *target) newDestination(d match.Delivery) (*destination, error) {
 	to := &destination{Table: sqldialect.Table{Name: r.table, Key: []string{uidColumn}}}
 	if r.key != nil {
 		to.Key, to.upsert, to.ledger = r.key, true, t.ledger
+	} else {
+		to.Indexes = [][]string{{timeColumn}} // for the console's history, since this table only grows
 	}
 	to.add(timeColumn, matchFields[timeColumn])
 	for i, column := range d.Columns {

@@ -33,6 +33,7 @@ var suite = map[string]func(*testing.T, *database){
 	"someone else's events table":        foreignEventsTable,
 	"a dropped table is made again":      droppedTableIsMadeAgain,
 	"history reads back":                 historyReadsBack,
+	"a renamed table is made again":      renamedTableIsMadeAgain,
 	"a wide rule":                        wideRule,
 }
 
@@ -119,6 +120,14 @@ func fittingTypes(t *testing.T, db *database) {
 	assert.Equal(t, []string{"9||[]|five"}, db.rows("SELECT i, s, l, a FROM t WHERE NOT b"))
 	assert.Equal(t, []string{"NULL|NULL|NULL|NULL"}, db.rows("SELECT i, d, s, l FROM t WHERE b IS NULL"))
 	assert.Regexp(t, `^2026-03-04[T ]05:06:07\.89`, db.rows("SELECT reflex_time FROM t")[0])
+}
+
+func renamedTableIsMadeAgain(t *testing.T, db *database) {
+	e := db.exporter(nil)
+	e.Deliver(into("t", 1, "n", 1))
+	db.run("ALTER TABLE t RENAME TO last_year")
+	e.Deliver(into("t", 2, "n", 2))
+	assert.Equal(t, []string{"2"}, db.rows("SELECT n FROM t"))
 }
 
 func columnsAreAdded(t *testing.T, db *database) {

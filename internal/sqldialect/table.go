@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -120,10 +120,10 @@ func (d *Dialect) definition(t Table, column Column) string {
 	return d.Quote(column.Name) + " " + typeName
 }
 
-// createIndex makes up a name that is short, and differs between tables.
+// createIndex makes up a name that no other has, not even the index of a table that was renamed away.
 func (d *Dialect) createIndex(kind, table string, columns []string) string {
 	target := d.Quote(table) + " (" + d.quoteAll(columns) + ")"
-	return fmt.Sprintf("CREATE %s reflex_%08x ON %s", kind, crc32.ChecksumIEEE([]byte(target)), target)
+	return fmt.Sprintf("CREATE %s reflex_%016x ON %s", kind, rand.Uint64(), target)
 }
 
 func change(ctx context.Context, db *sql.DB, statements []string) error {
