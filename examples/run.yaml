@@ -4,7 +4,7 @@
 extensions:
   file_storage: {directory: ./state, create_directory: true, fsync: true}
   probe_platform: # it allows no changes, since the otlp receiver takes events from anyone on this machine
-  console: {token: "${env:REFLEX_TOKEN:-}"}
+  console: {token: "${env:REFLEX_TOKEN:-}", login_link: true}
 
 receivers:
   host_probe:

@@ -101,7 +101,9 @@ var lettersQuestion = question[letterListing, part[deadLetter]]{"dead_letters", 
 	letters := slices.Collect(box.DeadLetters())
 	slices.Reverse(letters)
 	chosen := partOf(p.bounded(), letters, func(d outbox.DeadLetter) string { return d.Key() + "\n" + d.Cause + "\n" + matchText(d.Match) })
-	return &part[deadLetter]{each(chosen.Items, func(d outbox.DeadLetter) deadLetter { return deadLetter{d.Key(), d.DiedAt.UTC(), d.Cause, registry.RowOf(d.Match)} }), chosen.Total}
+	return &part[deadLetter]{each(chosen.Items, func(d outbox.DeadLetter) deadLetter {
+		return deadLetter{d.Key(), d.DiedAt.UTC(), d.Cause, registry.RowOf(d.Match)}
+	}), chosen.Total}
 }}
 
 func (c *console) listDeadLetters(call *call, p letterListing) ([]deadLetter, error) {

@@ -42,8 +42,8 @@ type auditEntry struct {
 }
 
 func (e auditEntry) ended(err error) auditEntry {
-	result := probe.ResultOf(nil, err)
-	e.Status, e.Error = result.Status, result.Error
+	failed := failure(err)
+	e.Status, e.Error = failed.Status, failed.Error
 	return e
 }
 

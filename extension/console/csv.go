@@ -3,9 +3,9 @@ package console
 import (
 	"bytes"
 	"encoding/csv"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -86,12 +86,14 @@ func (s *sheet) write(rows []registry.Row) []byte {
 				others = append(others, name.Raw+":"+value.Raw)
 			case value.Type == gjson.String:
 				cells[place] = asText(value.Str)
+			case value.Type == gjson.JSON:
+				cells[place] = asText(value.Raw)
 			case value.Type != gjson.Null:
 				cells[place] = value.Raw
 			}
 		}
 		if others != nil {
-			cells[s.width-1] = "{" + strings.Join(others, ",") + "}"
+			cells[s.width-1] = asText("{" + strings.Join(others, ",") + "}")
 		}
 		_ = s.writer.Write(cells)
 	}
@@ -100,10 +102,14 @@ func (s *sheet) write(rows []registry.Row) []byte {
 	return slices.Clone(s.buffer.Bytes())
 }
 
-// asText keeps a spreadsheet from taking text for a formula, as OWASP advises.
+// formulaStart finds where a cell would begin with a formula. A spreadsheet set to German or French splits lines
+// at semicolons, whatever quotes are in their middle.
+var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s\pZ"]*[-=+@＝＋－＠])`)
+
+// asText keeps a spreadsheet from taking text for a formula, by the apostrophe that OWASP advises.
 func asText(text string) string {
-	if strings.IndexAny(strings.TrimLeftFunc(text, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(text, "\t\r\n") == 0 {
-		return "'" + text
+	if !strings.ContainsAny(text, "-=+@＝＋－＠") {
+		return text
 	}
-	return text
+	return formulaStart.ReplaceAllString(text, "$1'$2")
 }

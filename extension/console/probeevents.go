@@ -96,8 +96,11 @@ func (c *console) streamEvents(call *call, p oneProbe) (*news[probeEvent], error
 	if p.Node == probe.LocalNode {
 		p.Node = c.platform.Node()
 	}
-	// Any other sender's records, with whatever they hold, are not a viewer's to read.
+	// A viewer may read neither the platform's audit events, nor the records of a sender that is no probe.
 	if call.caller.Role != roleOperator {
+		if p.Probe == probe.PlatformID {
+			return nil, errOperatorsAudit
+		}
 		if _, err := c.getProbe(call, p); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,10 @@ import (
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
-var errNoPlatform = probe.Errorf(probe.NotFound, "this collector has no probe_platform in service::extensions")
+var (
+	errNoPlatform     = probe.Errorf(probe.NotFound, "this collector has no probe_platform in service::extensions")
+	errOperatorsAudit = probe.Errorf(probe.Refused, "a node's own audit trail has the operations' arguments, which viewers are not shown")
+)
 
 func (c *console) probeRoutes() []route {
 	const one = "/nodes/{node}/probes/{probe}"
@@ -88,7 +91,7 @@ func (c *console) do(call *call, target, operation string, arguments map[string]
 		ctx = call.lasting()
 	}
 	if call.caller.Role != roleOperator && target == probe.PlatformID && arguments["probe"] == probe.PlatformID && arguments["attribute"] == "audit" {
-		return nil, probe.Errorf(probe.Refused, "a node's own audit trail has the operations' arguments, which viewers are not shown")
+		return nil, errOperatorsAudit
 	}
 	return valueOf(c.platform.Do(ctx, request))
 }

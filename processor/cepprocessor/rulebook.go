@@ -75,8 +75,16 @@ func (b *rulebook) delivered(ctx context.Context, matches []*match.Match) {
 	b.addMatches(matches)
 }
 
+// addMatches leaves out other components' events, which may hold an operation's arguments or result.
 func (b *rulebook) addMatches(matches []*match.Match) {
+	if foreign := func(m *match.Match) bool { return m.Own && !isReport(m.Name) }; slices.ContainsFunc(matches, foreign) {
+		matches = slices.DeleteFunc(slices.Clone(matches), foreign)
+	}
 	b.matches.Add(matches, func(m *match.Match) string { return m.Name })
+}
+
+func isReport(event string) bool {
+	return event == match.LimitEvent || event == match.FailureEvent || event == match.WarningEvent
 }
 
 // show makes an edition the latest, and forgets what rules that are gone have found.
@@ -87,7 +95,7 @@ func (b *rulebook) show(e *edition) {
 		names[rule.Name] = true
 	}
 	b.alerts.keep(func(m *match.Match) bool { return names[m.Name] })
-	b.matches.Keep(func(name string) bool { return names[name] || strings.HasPrefix(name, "reflex.") })
+	b.matches.Keep(func(name string) bool { return names[name] || isReport(name) })
 }
 
 func (b *rulebook) Edition() *registry.Edition { return &b.edition.Load().Edition }

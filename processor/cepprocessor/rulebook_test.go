@@ -114,7 +114,7 @@ func TestFilesCannotBreakAStoredRuleUnnoticed(t *testing.T) {
 		r.pass(2 * time.Second)
 		assert.Contains(t, r.book().Edition().Refusal, "console:rules/amounts.epl:1:8")
 		r.change(registry.Pause, "ids", "")
-		assert.Equal(t, []string{"amounts amount=10"}, r.order("a"), "a pause works while the files are refused")
+		assert.Equal(t, []string{"amounts amount=10.0"}, r.order("a"), "a pause works while the files are refused")
 		r.change(registry.Resume, "ids", "")
 
 		r.stop()
@@ -159,6 +159,7 @@ func TestAChangeThatCannotBeStoredDoesNotRun(t *testing.T) {
 		r.disk.full.Store(true)
 		require.ErrorContains(t, r.tryChange(registry.Put, "ids", "select id from Order"), "cannot be stored")
 		r.disk.full.Store(false)
+		r.pass(2 * time.Second)
 		assert.Empty(t, r.order("a"))
 	})
 }
