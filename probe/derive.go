@@ -95,7 +95,7 @@ func fieldsOf(t reflect.Type) (fields []structField) {
 		if field.IsExported() && !field.Anonymous && name != "-" {
 			fields = append(fields, structField{index: field.Index, Field: Field{
 				Name: cmp.Or(name, strings.ToLower(field.Name)), Type: typeOf(field.Type),
-				Doc: field.Tag.Get("doc"), Required: field.Tag.Get("required") == "true",
+				Doc: field.Tag.Get("doc"), Required: field.Tag.Get("required") == "true", Secret: field.Tag.Get("secret") == "true",
 			}})
 		}
 	}

@@ -71,6 +71,8 @@ type Field struct {
 	Type     Type   `json:"type" mapstructure:"type"`
 	Doc      string `json:"doc,omitempty" mapstructure:"doc"`
 	Required bool   `json:"required,omitempty" mapstructure:"required"`
+	// Secret keeps a parameter's value out of the audit trail and the log.
+	Secret bool `json:"-" mapstructure:"-"`
 }
 
 // Attribute is a value that a probe shows.
@@ -119,6 +121,17 @@ func (o *Operation) Check(arguments map[string]any) (map[string]any, error) {
 		}
 	}
 	return checked, nil
+}
+
+// Redact returns the arguments as they may be logged.
+func (o *Operation) Redact(arguments map[string]any) map[string]any {
+	redacted := maps.Clone(arguments)
+	for _, parameter := range o.Parameters {
+		if parameter.Secret && arguments[parameter.Name] != nil {
+			redacted[parameter.Name] = "[REDACTED]"
+		}
+	}
+	return redacted
 }
 
 // EventType is a kind of event that a probe sends. Each also has the property host.name.

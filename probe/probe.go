@@ -9,7 +9,7 @@
 //     method's name in snake case, and P's fields are its parameters.
 //
 // Fields of events and parameters are named by their json tags. Any member may have a doc tag, and a
-// parameter may be `required:"true"`. Operations and getters run concurrently with one another and with Run.
+// parameter may be `required:"true"` or `secret:"true"`. Operations and getters run concurrently with one another and with Run.
 package probe
 
 import (

@@ -109,6 +109,7 @@ func (p *platform) run(ctx context.Context, request probe.Request) probe.Result 
 	if !operation.Changes {
 		return call()
 	}
+	request.Arguments = operation.Redact(request.Arguments)
 	return p.change(ctx, request, call)
 }
 
