@@ -17,6 +17,7 @@ import (
 	"github.com/otelcol-reflex/reflex/receiver/hostprobe"
 	"github.com/otelcol-reflex/reflex/receiver/jmxprobe"
 	"github.com/otelcol-reflex/reflex/receiver/jobprobe"
+	"github.com/otelcol-reflex/reflex/receiver/rabbitmqtopology"
 )
 
 // describeProbes puts a config's probes in the registry, so that rules can name their events and operations,
@@ -41,7 +42,7 @@ func describeProbes(ctx context.Context, file string) (component.Component, erro
 			catalog = settings.Catalog
 		}
 	}
-	probes := []receiver.Factory{commandprobe.NewFactory(), devicereceiver.NewFactory(), hostprobe.NewFactory(), jmxprobe.NewFactory(), jobprobe.NewFactory()}
+	probes := []receiver.Factory{commandprobe.NewFactory(), devicereceiver.NewFactory(), hostprobe.NewFactory(), jmxprobe.NewFactory(), jobprobe.NewFactory(), rabbitmqtopology.NewFactory()}
 	for id, settings := range config.Receivers {
 		if slices.ContainsFunc(probes, func(f receiver.Factory) bool { return f.Type() == id.Type() }) {
 			delete(settings, "root_path") // it need not exist where rules are reviewed

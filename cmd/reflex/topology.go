@@ -20,10 +20,8 @@ const driftStatus exitStatus = 2
 
 // topologyClient runs the operations of a rabbitmq_topology receiver.
 type topologyClient struct {
-	root        *cobra.Command
-	console     *consoleClient
+	*consoleCommands
 	node, probe *string
-	output      *choice
 }
 
 // parameters are an operation's.
@@ -37,13 +35,10 @@ func topologyCommand() *cobra.Command {
   reflex topology request create queue invoices --type quorum --reason "for the billing service"
   reflex topology approve 1
   reflex topology diff`,
-		Args: cobra.NoArgs,
 	}
-	c := &topologyClient{root: root, console: addConsole(root)}
+	c := &topologyClient{consoleCommands: newConsoleCommands(root)}
 	c.node = root.PersistentFlags().StringP("node", "n", probe.LocalNode, "the node that runs the receiver")
 	c.probe = root.PersistentFlags().String("probe", "rabbitmq_topology", "the receiver's id")
-	c.output = addChoice(root, "output", "o", "tables for people, or JSON", "table", "json")
-	root.PersistentFlags().AddFlag(root.Flags().Lookup("output"))
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.ask(cmd, http.MethodGet, nil, showAs(showClusters), "attributes", "clusters")
 	}
@@ -186,7 +181,7 @@ func (c *topologyClient) add(use, short string, count cobra.PositionalArgs, fill
 // ask calls the probe, and shows its answer. The view decides the exit status, also when JSON is shown.
 // Without one, the answer is a file.
 func (c *topologyClient) ask(cmd *cobra.Command, method string, body any, show view, path ...string) error {
-	value, err := c.console.call(cmd, method, body, append([]string{"nodes", *c.node, "probes", *c.probe}, path...)...)
+	value, err := c.client.call(cmd, method, body, append([]string{"nodes", *c.node, "probes", *c.probe}, path...)...)
 	if err != nil {
 		return err
 	}
@@ -200,7 +195,7 @@ func (c *topologyClient) ask(cmd *cobra.Command, method string, body any, show v
 		_ = t.Flush() // a buffer takes everything
 		if c.output.value == "json" {
 			text.Reset()
-			say(&text, "%s", value)
+			_ = printJSON(&text, value)
 		}
 	}
 	if _, err := text.WriteTo(cmd.OutOrStdout()); err != nil {

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/tidwall/gjson"
 )
 
 // Arguments are an object's optional arguments as canonical JSON, so that equal arguments are equal strings.
@@ -15,20 +18,30 @@ type Arguments string
 
 const queueTypeKey = "x-queue-type"
 
+// parsed remembers recent texts, since thousands of objects share a few, and each check reads them all twice.
+var parsed, _ = lru.New[string, Arguments](1024) // it fails only for a size below 1
+
+const maxRemembered = 1024
+
 // ParseArguments reads a JSON object.
 func ParseArguments(text string) (Arguments, error) {
 	switch strings.TrimSpace(text) {
 	case "", "{}", "[]", "null": // old brokers write no arguments as a list
 		return "", nil
-	case `{"x-queue-type":"classic"}`, `{"x-queue-type":"quorum"}`: // nearly all others, and canonical already
-		return Arguments(strings.TrimSpace(text)), nil
+	}
+	if known, ok := parsed.Get(text); ok {
+		return known, nil
 	}
 	table, err := decodeTable(text)
 	if err != nil {
 		return "", fmt.Errorf(`arguments must be one JSON object, as in {"x-message-ttl": 60000}: %w`, err)
 	}
 	canonicalize(table)
-	return encodeTable(table), nil
+	arguments := encodeTable(table)
+	if len(text) <= maxRemembered {
+		parsed.Add(text, arguments)
+	}
+	return arguments, nil
 }
 
 func decodeTable(text string) (table map[string]any, err error) {
@@ -97,10 +110,7 @@ func (a Arguments) table() map[string]any {
 
 // queueType returns the type that the arguments name, if any.
 func (a Arguments) queueType() string {
-	if !strings.Contains(string(a), queueTypeKey) {
-		return ""
-	}
-	if name, _ := a.table()[queueTypeKey].(string); name != "undefined" { // which some versions write for none
+	if name := gjson.Get(string(a), queueTypeKey).Str; name != "undefined" { // which some versions write for none
 		return name
 	}
 	return ""

@@ -101,7 +101,11 @@ func Fields(from, to *Object) (fields []Field) {
 	if from.Arguments == to.Arguments {
 		return fields
 	}
-	before, after := from.compared().values(), to.compared().values()
+	fromArguments, toArguments := from.compared(), to.compared()
+	if fromArguments == toArguments {
+		return fields
+	}
+	before, after := fromArguments.values(), toArguments.values()
 	both := maps.Clone(before)
 	maps.Copy(both, after)
 	for _, name := range slices.Sorted(maps.Keys(both)) {

@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// MaxFileBytes is twice the size of an indented file of 10,000 queues and 50,000 bindings.
-const MaxFileBytes = 32 << 20
+// maxFileBytes is twice the size of an indented file of 10,000 queues and 50,000 bindings.
+const maxFileBytes = 32 << 20
 
 // declaration reads an object of a definitions file, where what is left out has RabbitMQ's default.
 type declaration struct{ Object }
@@ -27,11 +28,13 @@ func (d *declaration) UnmarshalJSON(text []byte) error {
 // ReadDefinitions reads the queues, exchanges and bindings of a definitions file, and nothing else of it.
 // A vhost, if given, is the only one to read, and is that of the objects of a file that names none.
 func ReadDefinitions(file io.Reader, vhost string) (Set, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
 		return nil, err
-	} else if len(text) > MaxFileBytes {
-		return nil, fmt.Errorf("the definitions are over %d MiB", MaxFileBytes>>20)
+	} else if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("the definitions are over %d MiB", maxFileBytes>>20)
+	} else if !utf8.Valid(text) { // the decoder would change the names
+		return nil, errors.New("the definitions are not UTF-8; save them as that")
 	}
 	var lists struct {
 		Queues, Exchanges, Bindings []json.RawMessage

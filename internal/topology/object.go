@@ -148,10 +148,14 @@ func (o *Object) Summary() string {
 
 // compared returns the arguments without what Type says already.
 func (o *Object) compared() Arguments {
-	if o.Kind == Queue {
+	switch {
+	case o.Kind != Queue || o.Arguments == "":
+		return o.Arguments
+	case o.Arguments == `{"x-queue-type":"classic"}`: // which RabbitMQ 4 gives every plain queue
+		return ""
+	default:
 		return o.Arguments.WithQueueType("")
 	}
-	return o.Arguments
 }
 
 // maxName is AMQP's limit on names and routing keys, in bytes.

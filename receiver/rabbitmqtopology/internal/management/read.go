@@ -84,12 +84,12 @@ func (c *Client) Read(ctx context.Context, scope func() Scope) (*topology.Broker
 
 func (c *Client) readDefinitions(ctx context.Context) (*topology.Broker, error) {
 	var all struct {
-		Users       []account         `json:"users"`
-		Permissions []topology.Grant  `json:"permissions"`
-		VHosts      []vhost           `json:"vhosts"`
-		Queues      []topology.Object `json:"queues"`
-		Exchanges   []topology.Object `json:"exchanges"`
-		Bindings    []topology.Object `json:"bindings"`
+		Users       []account          `json:"users"`
+		Permissions []topology.Grant   `json:"permissions"`
+		VHosts      []vhost            `json:"vhosts"`
+		Queues      []*topology.Object `json:"queues"`
+		Exchanges   []*topology.Object `json:"exchanges"`
+		Bindings    []*topology.Object `json:"bindings"`
 	}
 	if err := c.get(ctx, "definitions", &all); err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func (c *Client) readLists(ctx context.Context, scope Scope) (*topology.Broker, 
 	broker := &topology.Broker{Objects: topology.Set{}, VHosts: map[string]bool{}}
 	for _, name := range names {
 		for _, kind := range []topology.Kind{topology.Exchange, topology.Queue, topology.Binding} {
-			var list []topology.Object
+			var list []*topology.Object
 			err := c.get(ctx, path(string(kind)+"s", name)+"?disable_stats=true", &list)
 			// The monitoring tag shows the names of vhosts that it gives no access to.
 			closed := statusOf(err) == http.StatusUnauthorized && !slices.Contains(scope.VHosts, name)
@@ -151,9 +151,9 @@ func (c *Client) readLists(ctx context.Context, scope Scope) (*topology.Broker, 
 	return broker, nil
 }
 
-func add(set topology.Set, kind topology.Kind, list []topology.Object) {
-	for i := range list {
-		if o := &list[i]; kind != topology.Binding || o.Source != "" { // the default exchange binds every queue
+func add(set topology.Set, kind topology.Kind, list []*topology.Object) {
+	for _, o := range list {
+		if o != nil && (kind != topology.Binding || o.Source != "") { // the default exchange binds every queue
 			o.Normalize(kind)
 			set.Add(o)
 		}
