@@ -186,7 +186,7 @@ func (r *Receiver) consume(ctx context.Context, link *link[Subscription]) error 
 	defer func() {
 		end(nil)
 		link.close()
-		for range inbox { //nolint:revive // until fill has returned
+		for range inbox { // until fill has returned
 		}
 	}()
 

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -194,11 +195,17 @@ func (t *target) body(m *match.Match) ([]byte, error) {
 	case format == otlpProto:
 		return new(plog.ProtoMarshaler).MarshalLogs(match.Logs([]*match.Match{m}))
 	case !isParcel:
-		return new(plog.JSONMarshaler).MarshalLogs(match.Logs([]*match.Match{m}))
+		return asOTLPJSON(match.Logs([]*match.Match{m}))
 	}
 	logs, err := new(plog.ProtoUnmarshaler).UnmarshalLogs(content)
 	if err != nil {
 		return nil, err
 	}
-	return new(plog.JSONMarshaler).MarshalLogs(logs)
+	return asOTLPJSON(logs)
+}
+
+// asOTLPJSON mends a log line's stray bytes, which the marshaler lets through: AMQP 1.0 could never send them as text.
+func asOTLPJSON(logs plog.Logs) ([]byte, error) {
+	text, err := new(plog.JSONMarshaler).MarshalLogs(logs)
+	return bytes.ToValidUTF8(text, []byte("\uFFFD")), err
 }

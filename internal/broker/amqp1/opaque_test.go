@@ -9,11 +9,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/Azure/go-amqp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/otelcol-reflex/reflex/internal/broker"
 )
 
 type recording struct {
@@ -57,19 +54,4 @@ func FuzzFramesStayFrames(f *testing.F) {
 			rest = rest[size:]
 		}
 	})
-}
-
-func TestEachKindOfBody(t *testing.T) {
-	for want, message := range map[string]*amqp.Message{
-		"ab":             {Data: [][]byte{{'a'}, {'b'}}},
-		"bytes":          {Value: []byte("bytes")},
-		`[{"a":1},true]`: {Sequence: [][]any{{map[string]any{"a": uint8(1)}}, {true}}},
-		`{"7":[1,2]}`:    {Value: map[any]any{int32(7): []int16{1, 2}}},
-	} {
-		raw, err := message.MarshalBinary()
-		require.NoError(t, err)
-		var m broker.Message
-		require.NoError(t, decode(raw, &m))
-		assert.Equal(t, want, string(m.Body))
-	}
 }

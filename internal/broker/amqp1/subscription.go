@@ -3,10 +3,8 @@ package amqp1
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/Azure/go-amqp"
@@ -68,47 +66,6 @@ func (s *subscription) Receive(ctx context.Context) (*broker.Incoming, error) {
 		m.Body, m.ContentType = raw, "message/x-amqp"
 	}
 	return m, nil
-}
-
-// decode reads a message. A text or bytes message gives its body, and a map or stream message gives JSON.
-func decode(raw []byte, m *broker.Message) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the AMQP message is malformed: %v", cause)
-		}
-	}()
-	var message amqp.Message
-	if err := message.UnmarshalBinary(raw); err != nil {
-		return fmt.Errorf("the AMQP message cannot be read: %w", err)
-	}
-	m.Headers = message.ApplicationProperties
-	if p := message.Properties; p != nil {
-		if p.MessageID != nil {
-			m.ID = fmt.Sprint(p.MessageID)
-		}
-		if p.To != nil && *p.To != "" {
-			m.Destination = *p.To
-		}
-		if p.CreationTime != nil {
-			m.Time = *p.CreationTime
-		}
-		if p.ContentType != nil {
-			m.ContentType = *p.ContentType
-		}
-	}
-	switch value := message.Value.(type) {
-	case string:
-		m.Body = []byte(value)
-	case []byte:
-		m.Body = value
-	case nil:
-		if m.Body = bytes.Join(message.Data, nil); message.Sequence != nil {
-			m.Body, err = json.Marshal(broker.Plain(slices.Concat(message.Sequence...)))
-		}
-	default:
-		m.Body, err = json.Marshal(broker.Plain(value))
-	}
-	return err
 }
 
 func (s *subscription) Settle(ctx context.Context, messages []*broker.Incoming) (err error) {
