@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -96,6 +96,10 @@ bench-devices:
 # The figures of docs/console.md.
 bench-console:
 	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/console
+
+bench-evidence:
+	go test -tags integration -run '^$$' -bench Evidence -benchtime 1x ./test/collector
+	go test -run '^$$' -bench . ./internal/evidence
 
 # The figures of docs/rabbitmq.md.
 bench-topology:

@@ -119,11 +119,7 @@ func BenchmarkCPUPerRecord(b *testing.B) {
 
 // BenchmarkMillionWaitingMatches holds a million open waits under steady load, and kills the collector now and then.
 func BenchmarkMillionWaitingMatches(b *testing.B) {
-	c := newCollector(b, `create schema JobStart(jobId string, host string, estimateSeconds int);
-create schema JobFinish(jobId string);
-@Name('overdue') select s.jobId as jobId, s.host as host
-from pattern [every s=JobStart -> (timer:interval(s.estimateSeconds sec) and not JobFinish(jobId = s.jobId))];`,
-		"processors::cep::max_delay: 3s")
+	c := newCollector(b, jobRules, "processors::cep::max_delay: 3s")
 	var jobs int
 	var slowest time.Duration
 	// Each job finishes when the millionth after it starts.
@@ -131,10 +127,7 @@ from pattern [every s=JobStart -> (timer:interval(s.estimateSeconds sec) and not
 		for range count / benchBatchSize {
 			next, now := newBatch(), time.Now()
 			for range benchBatchSize {
-				start := next.add("JobStart", now)
-				start.PutStr("jobId", fmt.Sprintf("%012x", jobs))
-				start.PutStr("host", fmt.Sprint("node-", jobs%1000))
-				start.PutInt("estimateSeconds", 3600)
+				addJobStart(next, now, jobs)
 				if jobs++; jobs > benchRecords {
 					next.add("JobFinish", now).PutStr("jobId", fmt.Sprintf("%012x", jobs-benchRecords-1))
 				}

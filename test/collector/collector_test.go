@@ -111,8 +111,11 @@ func (c *collector) launch() {
 
 // start returns once the collector listens, which is after it has recovered its state.
 func (c *collector) start() {
+	earlier := len(c.log())
+	refused := func() bool { return strings.Contains("\n"+c.log()[earlier:], "\nError: ") }
 	c.launch()
-	c.await("it listens", func() bool { return servers.Listening(c.otlp)() == nil })
+	c.await("it listens", func() bool { return servers.Listening(c.otlp)() == nil || refused() })
+	require.False(c.t, refused(), "the collector did not start")
 }
 
 func (c *collector) await(what string, done func() bool) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shirou/gopsutil/v3/process"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -31,6 +32,7 @@ node.id=1
 controller.quorum.voters=1@%[2]s
 listeners=PLAINTEXT://%[1]s,CONTROLLER://%[2]s
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
 inter.broker.listener.name=PLAINTEXT
 log.dirs=%[3]s
 auto.create.topics.enable=false
@@ -42,6 +44,13 @@ offsets.topic.num.partitions=1
 type KafkaServer struct {
 	*Server
 	Address string
+}
+
+// CPU returns the seconds of CPU time that the broker has used.
+func (k *KafkaServer) CPU() float64 {
+	times, err := (&process.Process{Pid: int32(k.process.Pid)}).Times()
+	require.NoError(k.t, err)
+	return times.User + times.System
 }
 
 // Kafka starts a broker. Each setting is a line of server.properties, in which $ADDRESS and $CONTROLLER stand for its own.
