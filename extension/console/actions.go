@@ -98,10 +98,14 @@ var lettersQuestion = question[letterListing, part[deadLetter]]{"dead_letters", 
 	if box == nil {
 		return nil
 	}
-	letters := slices.Collect(box.DeadLetters())
+	letters := box.SealedLetters()
 	slices.Reverse(letters)
-	chosen := partOf(p.bounded(), letters, func(d outbox.DeadLetter) string { return d.Key() + "\n" + d.Cause + "\n" + matchText(d.Match) })
-	return &part[deadLetter]{each(chosen.Items, func(d outbox.DeadLetter) deadLetter {
+	chosen := partOf(p.bounded(), letters, func(sealed outbox.SealedLetter) string {
+		d := sealed.Open()
+		return d.Key() + "\n" + d.Cause + "\n" + matchText(d.Match)
+	})
+	return &part[deadLetter]{each(chosen.Items, func(sealed outbox.SealedLetter) deadLetter {
+		d := sealed.Open()
 		return deadLetter{d.Key(), d.DiedAt.UTC(), d.Cause, registry.RowOf(d.Match)}
 	}), chosen.Total}
 }}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/go-viper/mapstructure/v2"
 	"go.opentelemetry.io/collector/component"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/otelcol-reflex/reflex/probe"
 )
@@ -78,7 +80,8 @@ func (c *call) readBody(limit int64) ([]byte, error) {
 	} else if err != nil {
 		return nil, probe.Errorf(probe.Invalid, "the body cannot be read: %w", err)
 	}
-	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+	body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	return body, err
 }
 
 // readJSON decodes one JSON value, and leaves the target alone if there is no body.

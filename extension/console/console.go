@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
 	"go.opentelemetry.io/collector/component"
@@ -47,6 +48,7 @@ type console struct {
 	trail     trail
 	taps      taps
 	streams   streams
+	plans     atomic.Pointer[plans]
 
 	server   *http.Server
 	listener net.Listener

@@ -204,7 +204,7 @@ func (c *console) getRule(_ *call, p named) (*ruleDetail, error) {
 	d := &ruleDetail{ruleSummary: summaries[at], Columns: []column{}, Trend: c.traffic.trend(subject{id, p.Name})}
 	var faults epl.Diagnostics
 	if d.rule != nil {
-		d.Text, d.Columns, d.Plan = d.rule.Text, each(d.rule.Columns, newColumn), planOf(edition.Program, d.rule)
+		d.Text, d.Columns, d.Plan = d.rule.Text, each(d.rule.Columns, newColumn), c.planOf(edition.Program, d.rule)
 		faults = slices.DeleteFunc(warningsIn(edition, d.rule.File), func(w *epl.Diagnostic) bool {
 			return w.Line < d.rule.Line || w.Line > d.rule.Line+strings.Count(d.rule.Text, "\n")
 		})
@@ -217,10 +217,20 @@ func (c *console) getRule(_ *call, p named) (*ruleDetail, error) {
 	return d, nil
 }
 
-// planOf takes a rule's section of what `reflex explain` prints, without its heading.
-func planOf(program *epl.Program, rule *epl.Rule) string {
-	_, plan, _ := strings.Cut(strings.Split(program.Explain(), "\n\n")[rule.Index], "\n")
-	return strings.TrimSuffix(strings.ReplaceAll("\n"+plan, "\n  ", "\n")[1:], "\n")
+// plans are the sections of what `reflex explain` prints of a program, one for each rule.
+type plans struct {
+	program  *epl.Program
+	sections []string
+}
+
+func (c *console) planOf(program *epl.Program, rule *epl.Rule) string {
+	known := c.plans.Load()
+	if known == nil || known.program != program {
+		known = &plans{program, strings.Split(program.Explain(), "\n\n")}
+		c.plans.Store(known)
+	}
+	_, indented, _ := strings.Cut(known.sections[rule.Index], "\n  ") // after the heading
+	return strings.TrimSpace(strings.ReplaceAll(indented, "\n  ", "\n"))
 }
 
 type edit struct {

@@ -18,11 +18,6 @@ type DeadLetter struct {
 	Cause  string
 }
 
-func decodeDeadLetter(stored []byte) DeadLetter {
-	r := wire.NewReader(stored)
-	return DeadLetter{DiedAt: time.Unix(0, r.Int()), Cause: r.Text(), Delivery: match.DecodeDelivery(r)}
-}
-
 // bury makes dead letters of entries. They are durable after commitDead.
 func (o *Outbox) bury(ctx context.Context, entries []entry, cause string) {
 	var header wire.Writer
@@ -65,17 +60,32 @@ func (o *Outbox) commitDead(ctx context.Context) error {
 	return o.dead.Commit(ctx)
 }
 
-// DeadLetters yields the dead letters as they are now, oldest first.
-func (o *Outbox) DeadLetters() iter.Seq[DeadLetter] {
+// SealedLetter is a dead letter that is yet to be decoded.
+type SealedLetter []byte
+
+// Open decodes it.
+func (stored SealedLetter) Open() DeadLetter {
+	r := wire.NewReader(stored)
+	return DeadLetter{DiedAt: time.Unix(0, r.Int()), Cause: r.Text(), Delivery: match.DecodeDelivery(r)}
+}
+
+// SealedLetters returns the dead letters as they are now, oldest first, for a reader who wants only a few.
+func (o *Outbox) SealedLetters() []SealedLetter {
 	o.deadMu.Lock()
 	defer o.deadMu.Unlock()
-	all := make([][]byte, 0, o.dead.Len())
+	all := make([]SealedLetter, 0, o.dead.Len())
 	for _, stored := range o.dead.All() {
 		all = append(all, stored)
 	}
+	return all
+}
+
+// DeadLetters yields the dead letters as they are now, oldest first.
+func (o *Outbox) DeadLetters() iter.Seq[DeadLetter] {
+	all := o.SealedLetters()
 	return func(yield func(DeadLetter) bool) {
 		for _, stored := range all {
-			if !yield(decodeDeadLetter(stored)) {
+			if !yield(stored.Open()) {
 				return
 			}
 		}
@@ -92,7 +102,7 @@ func (o *Outbox) Resend(ctx context.Context, keys []string) (int, error) {
 	for _, key := range keys {
 		if stored := o.dead.Get(key); stored != nil && !found[key] {
 			found[key] = true
-			d := decodeDeadLetter(stored).Delivery
+			d := SealedLetter(stored).Open().Delivery
 			d.Sequence = 0
 			deliveries = append(deliveries, d)
 		}

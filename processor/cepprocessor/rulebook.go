@@ -205,9 +205,8 @@ func (b *rulebook) draft(document []byte, change registry.Change) (*edition, []b
 		return changed, nil, err
 	}
 	// A rule that is set aside stays paused for when it comes back.
-	if !slices.ContainsFunc(changed.Texts, func(t registry.StoredText) bool { return len(t.Faults) > 0 }) {
-		maps.DeleteFunc(stored.Paused, func(name, _ string) bool { return !changed.Paused[name] })
-	}
+	allRun := !slices.ContainsFunc(changed.Texts, func(t registry.StoredText) bool { return len(t.Faults) > 0 })
+	maps.DeleteFunc(stored.Paused, func(name, _ string) bool { return !changed.Paused[name] && (allRun || name == change.Name) })
 	document, err = json.Marshal(stored)
 	return changed, document, err
 }

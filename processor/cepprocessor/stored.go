@@ -44,6 +44,11 @@ func decodeStoredRules(document []byte) (*storedRules, error) {
 		return stored, nil
 	}
 	err := json.Unmarshal(document, stored)
+	for key, text := range stored.Texts {
+		if text == nil || text.NameAt != nil && (*text.NameAt < 0 || *text.NameAt > len(text.latest().Text)) {
+			err = fmt.Errorf("%s is damaged", key)
+		}
+	}
 	if stored.Format != storedFormat {
 		err = fmt.Errorf("they are of format %d, and this program reads %d", stored.Format, storedFormat)
 	}

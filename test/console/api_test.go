@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -33,6 +34,7 @@ import (
 	"github.com/otelcol-reflex/reflex/exporter/webhookexporter"
 	consoleextension "github.com/otelcol-reflex/reflex/extension/console"
 	"github.com/otelcol-reflex/reflex/extension/probeplatform"
+	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/processor/cepprocessor"
 	"github.com/otelcol-reflex/reflex/test/servers"
@@ -280,8 +282,28 @@ func TestHistory(t *testing.T) {
 	}
 }
 
+// relay is a cluster in which the collector is one member, and the other has nothing to say.
+type relay struct{ registry.Cluster }
+
+func (relay) Ask(ctx context.Context, _, service string, question any) (map[string]json.RawMessage, error) {
+	asked, err := json.Marshal(question)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := json.Marshal(registry.ClusterService(service)(ctx, asked))
+	return map[string]json.RawMessage{"leader": answer, "other": []byte("null")}, err
+}
+
 func TestDeadLettersAreResent(t *testing.T) {
-	c := newCollector(t)
+	t.Run("alone", func(t *testing.T) { resendDeadLetters(t, newCollector(t)) })
+	t.Run("through another member", func(t *testing.T) {
+		c := newCollector(t)
+		defer registry.PublishCluster(component.MustNewID("cep"), relay{})()
+		resendDeadLetters(t, c)
+	})
+}
+
+func resendDeadLetters(t *testing.T, c *collector) {
 	c.hooked.Store(-1)
 	c.value("PUT /rules/page @Action(to='webhook/oncall') select name from tank.level")
 	c.fill("a", 1)
@@ -290,6 +312,7 @@ func TestDeadLettersAreResent(t *testing.T) {
 	const letters = "/actions/webhook%2Foncall/dead-letters"
 	dead := c.viewer().value("GET " + letters)
 	assert.Equal(t, `["b","a"]`, dead.Get("#.match.row.name").Raw)
+	assert.Equal(t, `["a"]`, c.value("GET "+letters+"?q=channel&offset=1").Get("#.match.row.name").Raw)
 	assert.NotContains(t, dead.Raw+c.viewer().value("GET /actions").Raw, "hunter2")
 
 	c.hooked.Store(0)
