@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/outbox"
 )
 
-// common runs what must hold on every broker. The last test restarts it.
+// common runs what must hold on every broker. The last two restart it.
 func (r *rig) common(t *testing.T) {
 	t.Run("matches arrive in order", r.matchesArriveInOrder)
 	t.Run("OTLP arrives unchanged", r.otlpArrivesUnchanged)
@@ -35,6 +36,7 @@ func (r *rig) common(t *testing.T) {
 	t.Run("a stray byte stops nothing", r.strayByteStopsNothing)
 	t.Run("TLS", r.speaksTLS)
 	t.Run("a connection that goes silent is replaced", r.silenceIsNoticed)
+	t.Run("a restart at full speed loses nothing", r.restartAtFullSpeedLosesNothing)
 	t.Run("kills and restarts lose nothing", r.killsLoseNothing)
 }
 
@@ -106,6 +108,37 @@ func (r *rig) poisonIsSetAsideOnce(t *testing.T) {
 	later := r.receive(t, r.from("poison"), readsOTLP)
 	r.export(t, r.to("poison"), sendsOTLP).Deliver(r.addressed(2, "n", 1))
 	assert.Equal(t, numbers(1, 1), later.values(1, "n"))
+}
+
+func (r *rig) restartAtFullSpeedLosesNothing(t *testing.T) {
+	const count = 3000
+	var arrived sync.Map
+	var distinct atomic.Int64
+	underway, crashed := make(chan struct{}), make(chan struct{})
+	r.start(t, func(_ context.Context, logs plog.Logs) error {
+		for _, record := range match.Records(logs) {
+			if _, repeat := arrived.LoadOrStore(record.Attributes().AsRaw()["n"], true); !repeat && distinct.Add(1) == count/3 {
+				close(underway)
+				<-crashed
+			}
+		}
+		return nil
+	}, r.from("speed"), readsOTLP).says("Subscribed")
+	out := r.export(t, r.to("speed"), sendsOTLP)
+	matches := make([]*match.Match, count)
+	for i := range matches {
+		matches[i] = r.addressed(i+1, "n", i)
+	}
+	out.Offer(matches...)
+	select {
+	case <-underway:
+	case <-time.After(patience):
+	}
+	r.crash()
+	close(crashed)
+	r.server.Start()
+	await(t, "every match", func() bool { return distinct.Load() == count })
+	assert.Zero(t, out.Deliver().Failed)
 }
 
 func (r *rig) strayByteStopsNothing(t *testing.T) {
