@@ -27,12 +27,13 @@ type Measurement struct {
 // to one core for each of the program's partitions meanwhile, so the time includes collecting garbage.
 func (t *Timeline) Bench(program *epl.Program) (Measurement, error) {
 	now, last, _ := t.Span()
+	var copies epl.Arena
 	var steps []threads.Step
 	err := t.Each(func(millis int64, schema *epl.Schema, values []epl.Value) bool {
 		if millis > now {
 			now, steps = millis, append(steps, threads.Tick(millis))
 		}
-		steps = append(steps, threads.Event(schema, epl.List(values...).Clone().Items()))
+		steps = append(steps, threads.Event(schema, copies.KeepAll(values)))
 		return true
 	})
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package threads runs all the partitions of a program in one process, each on a thread of its own.
 //
-// Events and moves of the clock are gathered as steps. When enough have gathered, or at Flush, they run in two
-// rounds: each thread routes a part of the steps, and then runs its own partition's. What the partitions give is
+// Events and moves of the clock are gathered as steps. When enough have gathered, or at Flush, they run in
+// rounds: the threads share out the routing of a round, and then each runs its own partition's steps. What the partitions give is
 // held, and passed on from the caller's goroutine in the order of the steps that caused it. So it depends neither
 // on scheduling nor on when the steps ran. With one partition nothing is gathered or held.
 package threads
@@ -29,12 +29,15 @@ const (
 type Engine struct {
 	// OnRefusal, if set, is told of each beat whose source cannot be watched.
 	OnRefusal func(message string)
+	// OnEvent, if set, sees each of the detector's events before the matches that it causes.
+	OnEvent func(schema *epl.Schema, values []epl.Value)
 
 	program    *epl.Program
 	partitions []*partition
 	only       *detector.Engine // if there is just one
 	onMatch    func(*epl.Match)
 	onNotice   func(epl.Notice)
+	fences     []fence
 	limit      int64
 	now        int64
 
@@ -44,8 +47,9 @@ type Engine struct {
 	cause  any     // of the next step
 	causes []cause // of the gathered steps
 
-	count   uint64  // of the steps that have run; it spreads the events that have no key
-	round   int     // how many steps run at a time
+	count   uint64 // of the steps that have run; it spreads the events that have no key
+	rounds  [2]round
+	size    int     // how many steps run at a time
 	telling *output // what a listener is being told
 	failure error
 }
@@ -74,15 +78,24 @@ func (e *Engine) adopt(program *epl.Program, engines []*detector.Engine) {
 	e.program, e.partitions, e.only = program, e.partitions[:kept], nil
 	for i := kept; i < program.Partitions(); i++ {
 		if i == len(engines) {
+			e.fence(program)
 			engines = append(engines, detector.NewEngine(program, engines[0].Detector.Settings(), engines[0].Now(), i))
 		}
 		e.partitions = append(e.partitions, newPartition(e, engines[i]))
 	}
 	for _, p := range e.partitions {
-		p.router, p.routed = program.NewRouter(), make([][]delivery, len(e.partitions))
+		e.fence(program)
+		p.router = program.NewRouter()
 	}
 	if e.now = e.partitions[0].Now().UnixMilli(); len(e.partitions) == 1 {
 		e.only = e.partitions[0].Engine
+	}
+}
+
+// fence comes before each partition's engine or router is made.
+func (e *Engine) fence(program *epl.Program) {
+	if program.Partitions() > 1 {
+		e.fences = append(e.fences, newFence())
 	}
 }
 
@@ -200,6 +213,7 @@ func (e *Engine) Run(steps []Step) error {
 	if e.only == nil {
 		e.flush()
 		e.runRounds(steps)
+		e.now = e.partitions[0].Now().UnixMilli()
 		return e.Flush()
 	}
 	var failure error
@@ -260,9 +274,11 @@ func (e *Engine) Stats() []epl.RuleStats {
 func (e *Engine) Reload(program *epl.Program) (changes epl.Changes, err error) {
 	e.flush()
 	old := slices.Clone(e.partitions)
+	e.fences = nil
 	engines := make([]*detector.Engine, len(old))
 	for i, p := range old {
 		p.step = 0
+		e.fence(program)
 		if changes, err = p.Reload(program); err != nil {
 			return changes, err
 		}

@@ -14,10 +14,7 @@ type partition struct {
 	*detector.Engine
 	owner *Engine
 
-	// What it has made of its part of the round's steps.
 	router *epl.Router
-	routed [][]delivery // for each partition
-	ticks  []int32
 
 	steps  []Step
 	step   int     // that it is running, or that it has run last
@@ -29,32 +26,21 @@ type partition struct {
 	_      [cacheLine]byte
 }
 
-// spreadRun is how many steps in a row go to one partition, where any would do.
-const spreadRun = 1 << 5
-
-// cacheLine is enough padding to keep two threads from writing to one.
-const cacheLine = 128
-
-// delivery is an event's place among the steps, with how many ticks of the same part came before it.
-type delivery struct {
-	step, ticks int32
-	secondary   bool
-}
-
 func newPartition(owner *Engine, engine *detector.Engine) *partition {
 	p := &partition{Engine: engine, owner: owner}
 	engine.TrustRouting()
 	engine.SetStateLimit(owner.limit)
 	engine.Listen(p.onMatch)
 	engine.OnNotice(func(n epl.Notice) {
-		p.onTrouble(func() {
+		p.onNews(func() {
 			if owner.onNotice != nil {
 				owner.onNotice(n)
 			}
 		})
 	})
+	engine.OnEvent = p.onEvent
 	engine.OnRefusal = func(message string) {
-		p.onTrouble(func() {
+		p.onNews(func() {
 			if owner.OnRefusal != nil {
 				owner.OnRefusal(message)
 			}
@@ -63,38 +49,14 @@ func newPartition(owner *Engine, engine *detector.Engine) *partition {
 	return p
 }
 
-// route routes this thread's part of a round.
-func (p *partition) route(r round) {
-	// The lists are this thread's to append to, so their headers stay on its stack, clear of the others' cache lines.
-	var lists [Most][]delivery
-	var into [Most]int
-	n, size := len(p.routed), r.to-r.from
-	for i, list := range p.routed {
-		lists[i] = list[:0]
-	}
-	ticks := p.ticks[:0]
-	for i, end := r.from+size*p.Partition()/n, r.from+size*(p.Partition()+1)/n; i < end; i++ {
-		step := &r.steps[i]
-		if step.schema == nil {
-			ticks = append(ticks, int32(i))
-			continue
-		}
-		for nth, to := range p.router.Route(step.schema, step.values, (r.first+uint64(i))/spreadRun, into[:0]) {
-			lists[to] = append(lists[to], delivery{int32(i), int32(len(ticks)), nth > 0})
-		}
-	}
-	p.ticks = ticks
-	copy(p.routed, lists[:n])
-}
-
-// run runs this partition's events. It moves its clock only when one of them needs that, and at the end.
-func (p *partition) run(r round) {
-	p.steps = r.steps
+// run runs this partition's events of one round. It moves its clock only when one of them needs that,
+// and at the end of each stretch.
+func (p *partition) run(steps []Step, r *round) {
+	p.steps = steps
 	index, secondary := p.Partition(), false
-	p.SetSecondary(false)
-	for _, part := range p.owner.partitions {
-		ticks, passed := part.ticks, int32(0)
-		for _, d := range part.routed[index] {
+	for _, s := range r.stretches {
+		ticks, passed := s.ticks, int32(0)
+		for _, d := range s.routed[index] {
 			if d.ticks > passed {
 				p.advance(ticks[passed:d.ticks])
 				passed = d.ticks
@@ -104,7 +66,7 @@ func (p *partition) run(r round) {
 				p.SetSecondary(secondary)
 			}
 			p.step = int(d.step)
-			if err := r.steps[d.step].run(p.Engine); err != nil {
+			if err := steps[d.step].run(p.Engine); err != nil {
 				p.fail(err)
 			}
 		}
@@ -125,7 +87,7 @@ func (p *partition) advance(ticks []int32) {
 }
 
 func (p *partition) fail(err error) {
-	p.onTrouble(func() { p.owner.failure = cmp.Or(p.owner.failure, err) })
+	p.onNews(func() { p.owner.failure = cmp.Or(p.owner.failure, err) })
 }
 
 func (p *partition) onMatch(m *epl.Match) {
@@ -140,11 +102,18 @@ func (p *partition) onMatch(m *epl.Match) {
 	}
 }
 
-func (p *partition) onTrouble(report func()) {
+func (p *partition) onEvent(schema *epl.Schema, values []epl.Value) {
+	if see := p.owner.OnEvent; see != nil {
+		values = epl.List(values...).Clone().Items()
+		p.onNews(func() { see(schema, values) })
+	}
+}
+
+func (p *partition) onNews(report func()) {
 	if p.owner.only != nil {
 		report()
 	} else {
-		p.hold(p.Now()).trouble = report
+		p.hold(p.Now()).news = report
 	}
 }
 

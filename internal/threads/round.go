@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/otelcol-reflex/reflex/epl"
@@ -45,39 +46,37 @@ const (
 	manyMatches = 1 << 16
 )
 
+// runRounds runs steps. A thread that has run its share of one round goes on to route the next,
+// so one with fewer events does more of the routing.
 func (e *Engine) runRounds(steps []Step) {
-	for done := 0; done < len(steps); {
-		e.round = min(max(e.round, shortRound), longRound)
-		r := round{steps: steps, first: e.count, from: done, to: min(done+e.round, len(steps))}
-		e.fork(r, func(p *partition) { p.route(r) })
-		e.fork(r, func(p *partition) { p.run(r) })
-		for _, p := range e.partitions {
-			if len(p.ticks) > 0 {
-				e.now = max(e.now, steps[p.ticks[len(p.ticks)-1]].millis)
+	if len(steps) == 0 {
+		return
+	}
+	running, next := &e.rounds[0], &e.rounds[1]
+	for running.cover(0, 0, len(e.partitions)); running.from < len(steps); running, next = next, running {
+		e.size = min(max(e.size, shortRound), longRound)
+		next.cover(running.to, min(running.to+e.size, len(steps)), len(e.partitions))
+		var taken atomic.Int64
+		e.fork(next.to-running.from, func(p *partition) {
+			p.run(steps, running)
+			for i := int(taken.Add(1)); i <= len(next.stretches); i = int(taken.Add(1)) {
+				next.stretches[i-1].route(p.router, steps, e.count)
 			}
+		})
+		if told, size := e.tell(e.partitions), running.to-running.from; told > manyMatches {
+			e.size = size / 2
+		} else if told < manyMatches/2 && size == e.size {
+			e.size *= 2
 		}
-		if told := e.tell(e.partitions); told > manyMatches {
-			e.round /= 2
-		} else if told < manyMatches/2 && r.to-r.from == e.round {
-			e.round *= 2
-		}
-		done = r.to
 	}
 	e.count += uint64(len(steps))
 }
 
-// round is the steps that run between two meetings of the threads.
-type round struct {
-	steps    []Step
-	first    uint64 // how many steps came before steps[0]
-	from, to int
-}
-
-// fork does some work for each partition, and waits for all.
-func (e *Engine) fork(r round, work func(*partition)) {
+// fork does the work of some steps for each partition, and waits for all.
+func (e *Engine) fork(steps int, work func(*partition)) {
 	var others sync.WaitGroup
 	for _, p := range e.partitions[1:] {
-		if r.to-r.from < shortRound {
+		if steps < shortRound {
 			work(p)
 		} else {
 			others.Go(func() { work(p) })
@@ -120,17 +119,17 @@ func (e *Engine) tell(partitions []*partition) (told int) {
 }
 
 func (e *Engine) pass(out *output) {
-	if e.telling = out; out.trouble == nil {
+	if e.telling = out; out.news == nil {
 		e.onMatch(&out.match)
 	} else {
-		out.trouble()
+		out.news()
 	}
 }
 
-// output is a match, or else some trouble, that a partition holds.
+// output is a match, or else other news, that a partition holds.
 type output struct {
-	match     epl.Match // for trouble, only its Time
-	trouble   func()
+	match     epl.Match // for other news, only its Time
+	news      func()
 	step      int
 	partition int
 	refilling bool

@@ -118,16 +118,16 @@ func (s *Snapshot) split(stored []byte) (parts [][]byte, err error) {
 // Restore is detector.RestoreEngine for all partitions. If the program has another number of them than
 // the snapshot, every rule starts empty, as in Reload.
 func Restore(program *epl.Program, s *Snapshot, d *detector.Detector) (_ *Engine, changes epl.Changes, err error) {
+	e := &Engine{limit: epl.DefaultStateLimit, count: s.count}
 	engines := make([]*detector.Engine, min(len(s.parts), program.Partitions()))
 	for i := range engines {
-		if i > 0 {
+		if e.fence(program); i > 0 {
 			d = detector.New(d.Settings(), s.parts[i].Time().UnixMilli())
 		}
 		if engines[i], changes, err = detector.RestoreEngine(program, s.parts[i], d, i); err != nil {
 			return nil, changes, err
 		}
 	}
-	e := &Engine{limit: epl.DefaultStateLimit, count: s.count}
 	e.adopt(program, engines)
 	return e, changes, nil
 }

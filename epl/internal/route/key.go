@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/zeebo/xxh3"
 
 	"github.com/otelcol-reflex/reflex/epl/internal/eval"
 	"github.com/otelcol-reflex/reflex/epl/internal/ir"
@@ -38,7 +38,7 @@ func NewOwner(key []*ir.Expr, source *ir.Source, b *eval.Builder, partitions int
 func add(hash uint64, v value.Value) uint64 {
 	switch v.Kind() {
 	case value.KindString:
-		hash += xxhash.Sum64String(v.UncheckedStr())
+		hash += xxh3.HashString(v.UncheckedStr())
 	case value.KindBool:
 		hash += uint64(v.Int())
 	case value.KindInt, value.KindFloat:
