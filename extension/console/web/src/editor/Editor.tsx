@@ -24,7 +24,7 @@ export interface Position {
 
 export interface Problem {
   start: Position;
-  end?: Position;
+  length: number;
   severity: "error" | "warning";
   message: string;
 }
@@ -100,9 +100,10 @@ export function Editor(props: Props) {
     const editor = view.current;
     if (!editor || !problems) return;
     const { doc } = editor.state;
-    const marks = problems.map(({ start, end, severity, message }): Diagnostic => {
+    const marks = problems.map(({ start, length, severity, message }): Diagnostic => {
       const from = offsetOf(doc, start);
-      return { from, to: Math.max(from, end ? offsetOf(doc, end) : (editor.state.wordAt(from)?.to ?? from)), severity, message };
+      const marked = [...doc.sliceString(from, from + 2 * length)].slice(0, length).join("");
+      return { from, to: from + marked.length, severity, message };
     });
     editor.dispatch(setDiagnostics(editor.state, marks));
   }, [problems]);

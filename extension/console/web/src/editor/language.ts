@@ -53,3 +53,6 @@ export const epl = StreamLanguage.define({
 
 /** A string literal that gives this text. */
 export const quote = (text: string) => `'${text.replace(/['\\]/g, "\\$&").replace(/\n/g, "\\u000a")}'`;
+
+/** A name, in backquotes if it needs them. */
+export const nameOf = (name: string) => (/^[a-z_][\w.]*$/i.test(name) ? name : `\`${name}\``);

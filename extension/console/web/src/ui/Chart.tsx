@@ -33,6 +33,8 @@ interface Props {
   times: number[];
   series: Series[];
   height?: number;
+  /** The top of the scale, whatever the values. */
+  ceiling?: number;
   /** Called with the times between which the user has dragged. */
   onSelect?: (from: number, to: number) => void;
 }
@@ -91,7 +93,7 @@ export function Chart(props: Props) {
           { ...axis, size: 28, space: 80, values: timeLabels },
           { ...axis, size: 52, values: (_plot, ticks) => ticks.map(amount) },
         ],
-        scales: { y: { range: (_plot, min, max) => [Math.min(0, min * 1.1), max > 0 ? max * 1.1 : 1] } },
+        scales: { y: { range: (_plot, min, max) => [Math.min(0, min * 1.1), props.ceiling ?? (max > 0 ? max * 1.1 : 1)] } },
         legend: {
           markers: { width: 0, fill: (_plot, index) => series[index - 1]?.color ?? palette[(index - 1) % palette.length] ?? ink },
         },

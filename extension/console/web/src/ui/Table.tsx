@@ -13,6 +13,8 @@ export interface Column<Row> {
   cell?: (row: Row) => ComponentChildren;
   /** Numbers align right and sort greatest first; wide columns wrap and take the spare room. */
   kind?: "number" | "wide";
+  /** False where the rows are only a part of the list. */
+  sorts?: boolean;
 }
 
 interface Props<Row> {
@@ -50,7 +52,7 @@ export function Table<Row>({ columns, rows, rowKey, empty, sortParameter, pageSi
   const start = page * pageSize;
   const shown = sorted(rows, columns, order).slice(start, start + pageSize);
 
-  const heading = ({ title, value, kind }: Column<Row>) => {
+  const heading = ({ title, value, kind, sorts = true }: Column<Row>) => {
     const direction = !value ? undefined : order === title ? "ascending" : order === `-${title}` ? "descending" : undefined;
     const sort = () => {
       setOrder((direction ? direction === "ascending" : kind === "number") ? `-${title}` : title);
@@ -58,7 +60,7 @@ export function Table<Row>({ columns, rows, rowKey, empty, sortParameter, pageSi
     };
     return (
       <th key={title} scope="col" class={kind} aria-sort={direction}>
-        {value ? (
+        {value && sorts ? (
           <button type="button" onClick={sort}>
             {title}
             {direction && (direction === "ascending" ? <ArrowUp /> : <ArrowDown />)}
@@ -90,20 +92,41 @@ export function Table<Row>({ columns, rows, rowKey, empty, sortParameter, pageSi
           </tbody>
         </table>
       </div>
-      {rows.length > pageSize && (
-        <div class="pager">
-          {count(start + 1)}–{count(start + shown.length)} of {count(rows.length)}
-          <Button kind="quiet" icon={ChevronLeft} label="Previous page" disabled={page === 0} onClick={() => setPage(page - 1)} />
-          <Button
-            kind="quiet"
-            icon={ChevronRight}
-            label="Next page"
-            disabled={start + pageSize >= rows.length}
-            onClick={() => setPage(page + 1)}
-          />
-        </div>
-      )}
+      <Pager start={start} size={pageSize} total={rows.length} onChange={(next) => setPage(next / pageSize)} />
     </>
+  );
+}
+
+export function Pager({
+  start,
+  size,
+  total,
+  onChange,
+}: {
+  start: number;
+  size: number;
+  total: number;
+  onChange: (start: number) => void;
+}) {
+  if (start === 0 && total <= size) return null;
+  return (
+    <div class="pager">
+      {count(Math.min(start + 1, total))}–{count(Math.min(start + size, total))} of {count(total)}
+      <Button
+        kind="quiet"
+        icon={ChevronLeft}
+        label="Previous page"
+        disabled={start === 0}
+        onClick={() => onChange(start - size)}
+      />
+      <Button
+        kind="quiet"
+        icon={ChevronRight}
+        label="Next page"
+        disabled={start + size >= total}
+        onClick={() => onChange(start + size)}
+      />
+    </div>
   );
 }
 
@@ -117,4 +140,14 @@ export function columnsOf(
     value: (record) => record[name],
     kind: records.some((record) => typeof record[name] === "number") ? "number" : undefined,
   }));
+}
+
+/** A column of numbers, in which zeros recede. */
+export function figure<Row>(title: string, value: (row: Row) => number, format = count): Column<Row> {
+  return {
+    title,
+    value,
+    kind: "number",
+    cell: (row) => <span class={value(row) === 0 ? "muted" : undefined}>{format(value(row))}</span>,
+  };
 }

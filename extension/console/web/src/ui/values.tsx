@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { count, duration, localTime, text } from "./format";
+import { count, duration, isRecord, localTime, text } from "./format";
 
 /** A stack trace or a job's output would otherwise fill the screen. */
 const shownCharacters = 300;
@@ -28,10 +28,10 @@ export function Value({ of }: { of: unknown }) {
 }
 
 /** A row or an event's properties, as name=value. */
-export function Pairs({ of }: { of: Record<string, unknown> | undefined }) {
+export function Pairs({ of }: { of: unknown }) {
   return (
     <span class="pairs">
-      {Object.entries(of ?? {}).map(([name, value]) => (
+      {Object.entries(isRecord(of) ? of : {}).map(([name, value]) => (
         <span key={name}>
           <bdi class="muted">{name}=</bdi>
           <Value of={value} />

@@ -1,0 +1,47 @@
+import type { Row } from "../../api/schema";
+import { Badge, type Tone } from "../../ui/layout";
+import type { Column } from "../../ui/Table";
+import { Pairs, Time, Value } from "../../ui/values";
+import { RuleLink } from "../links";
+
+const tones: Record<string, Tone> = { fatal: "bad", error: "bad", warn: "warn", info: "info" };
+
+export function Severity({ of }: { of: string | undefined }) {
+  return of ? <Badge tone={tones[of.toLowerCase()]}>{of.toLowerCase()}</Badge> : null;
+}
+
+export function MatchBadges({ match }: { match: Row }) {
+  return (
+    <>
+      {match.state && (
+        <Badge tone={match.state === "firing" ? "bad" : "good"} title={match.reason}>
+          {match.state}
+        </Badge>
+      )}
+      {match.removed && <Badge>removed</Badge>}
+      <Severity of={match.severity} />
+    </>
+  );
+}
+
+export function MatchText({ match }: { match: Row }) {
+  return (
+    <div class="row">
+      <MatchBadges match={match} />
+      {match.message && <Value of={match.message} />}
+      <Pairs of={match.row} />
+    </div>
+  );
+}
+
+export const timeColumn: Column<Row> = { title: "Time", cell: (match) => <Time at={match.time} /> };
+export const ruleColumn: Column<Row> = { title: "Rule", cell: (match) => match.rule && <RuleLink name={match.rule} /> };
+export const textColumn: Column<Row> = { title: "Match", kind: "wide", cell: (match) => <MatchText match={match} /> };
+export const whyColumn: Column<Row> = {
+  title: "Evidence",
+  kind: "number",
+  cell: ({ uid }) => uid && <a href={`/matches/${encodeURIComponent(uid)}`}>Why?</a>,
+};
+
+export const matchColumns = [timeColumn, ruleColumn, textColumn, whyColumn];
+export const matchKey = (match: Row) => match.uid ?? JSON.stringify(match);

@@ -1,0 +1,44 @@
+import { useMemo, useState } from "preact/hooks";
+import { isRecord, plural, searchFor, text } from "../../ui/format";
+import { Search } from "../../ui/forms";
+import { Empty, Facts } from "../../ui/layout";
+import { columnsOf, Table } from "../../ui/Table";
+import { Value } from "../../ui/values";
+
+const pageSize = 15;
+
+function Records({ name, records }: { name: string; records: Record<string, unknown>[] }) {
+  const [search, setSearch] = useState("");
+  const columns = useMemo(() => columnsOf(records), [records]);
+  const found = searchFor(search);
+  const rows = search ? records.filter((record) => found(Object.values(record).map(text).join(" "))) : records;
+  return (
+    <>
+      {(search || records.length > pageSize) && (
+        <div class="toolbar">
+          <Search label={`Search ${name}`} value={search} onChange={setSearch} />
+          <span class="muted small">{plural(rows.length, "row")}</span>
+        </div>
+      )}
+      <Table columns={columns} rows={rows} pageSize={pageSize} empty={<Empty title="No rows match the search" />} />
+    </>
+  );
+}
+
+/** Whatever an attribute holds or an operation returns, as a card's content. A list of records is a table. */
+export function Data({ name, value }: { name: string; value: unknown }) {
+  if (value === null || (Array.isArray(value) && value.length === 0)) return <p class="padded muted">Empty.</p>;
+  if (Array.isArray(value))
+    return <Records name={name} records={value.every(isRecord) ? value : value.map((item) => ({ value: item }))} />;
+  if (!isRecord(value))
+    return (
+      <pre class="padded">
+        <Value of={value} />
+      </pre>
+    );
+  return (
+    <div class="padded">
+      <Facts of={Object.fromEntries(Object.entries(value).map(([key, part]) => [key, <Value key={key} of={part} />]))} />
+    </div>
+  );
+}
