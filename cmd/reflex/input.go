@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/recording"
+	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/internal/replay"
 	"github.com/otelcol-reflex/reflex/internal/rulefiles"
 	"github.com/otelcol-reflex/reflex/internal/stamp"
@@ -70,7 +71,7 @@ func (in *input) load(cmd *cobra.Command, args []string) (*recorded, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := compileDivided(cmd, in.rules, in.zone.Location, in.threads)
+	program, err := compileDivided(cmd, in.rules, in.zone.Location, in.threads, registry.Schemas()...)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ Without a file, or for "-", standard input is read. All events run in time order
 	in := addInput(cmd)
 	output := addChoice(cmd, "output", "o", "how to print rows", "table", outputJSON)
 	until := cmd.Flags().String("until", "", "the `time` at which the clock stops: a date and time, unix milliseconds, or +10m after the last record")
-	config := cmd.Flags().String("config", "", "a collector's config `file`, for its phi_accrual settings")
+	config := cmd.Flags().String("config", "", "a collector's config `file`, for its phi_accrual settings and its probes' and decoders' events")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		end, err := parseUntil(*until, in.zone.Location)
 		if err != nil {
@@ -41,6 +41,13 @@ Without a file, or for "-", standard input is read. All events run in time order
 		settings, err := loadDetectorSettings(cmd.Context(), *config)
 		if err != nil {
 			return fmt.Errorf("%s: %w", *config, err)
+		}
+		if *config != "" {
+			probes, err := describeProbes(cmd.Context(), *config)
+			if err != nil {
+				return fmt.Errorf("%s: %w", *config, err)
+			}
+			defer func() { _ = probes.Shutdown(cmd.Context()) }() // it was never started
 		}
 		events, err := in.load(cmd, args)
 		if err != nil {

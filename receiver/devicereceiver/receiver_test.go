@@ -68,7 +68,7 @@ func TestAConnectionsEventsComeInOrder(t *testing.T) {
 	assert.Equal(t, "closed", r.Next("device.disconnect")["reason"])
 	status := r.devices()[0]
 	assert.Equal(t, []any{"127.0.0.1", "boats", 0, int64(2), int64(1)}, []any{status.ID, status.FrontEnd, status.Connections, status.Events, status.Errors})
-	assert.Contains(t, status.LastError, "must begin with $")
+	assert.Contains(t, status.LastError, "begins the sentence")
 	assert.Positive(t, status.EventsPerSecond)
 }
 

@@ -1,43 +1,19 @@
 package devicereceiver
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-reflex/reflex/test/identity"
 )
 
-// identity returns a file with a key and its self-signed certificate, and settings that show and trust that.
-func identity(t testing.TB, name string) (path string, config *tls.Config) {
-	public, private, err := ed25519.GenerateKey(nil)
-	require.NoError(t, err)
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	require.NoError(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	require.NoError(t, err)
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	path = filepath.Join(t.TempDir(), "identity.pem")
-	require.NoError(t, os.WriteFile(path, both, 0o600))
-	config = &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}
-	config.RootCAs.AppendCertsFromPEM(both)
-	return path, config
-}
-
 func TestACertificateNamesItsDeviceAndStrangersGiveNoEvent(t *testing.T) {
-	path, client := identity(t, "buoy-7")
+	path, client := identity.New(t, "buoy-7")
 	r := start(t, `listen:
   - {tcp: "127.0.0.1:0", decoder: nmea, identify: certificate, tls: &tls {cert_file: %q, key_file: %[1]q, client_ca_file: %[1]q}}
   - {http: "127.0.0.1:0", decoder: json, identify: certificate, tls: *tls}`, path)
@@ -64,8 +40,8 @@ func TestACertificateNamesItsDeviceAndStrangersGiveNoEvent(t *testing.T) {
 }
 
 func TestADiallerChecksItsDevicesCertificate(t *testing.T) {
-	path, server := identity(t, "gateway")
-	other, _ := identity(t, "other")
+	path, server := identity.New(t, "gateway")
+	other, _ := identity.New(t, "other")
 	device := tls.NewListener(listen(t, "127.0.0.1:0"), server)
 	r := start(t, `dial: [{tcp: %q, decoder: nmea, tls: {ca_file: %q}}]`, device.Addr(), other)
 	require.Error(t, accept(t, device).(*tls.Conn).Handshake())

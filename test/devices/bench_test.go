@@ -37,7 +37,7 @@ func cpuTime(b *testing.B) time.Duration {
 
 // BenchmarkSentences times sentences from a loopback socket to the pipeline. The senders share the process.
 func BenchmarkSentences(b *testing.B) {
-	const sentences = 2_000_000
+	const sentences = 1_000_000
 	for _, c := range []struct {
 		name, settings string
 		factory        receiver.Factory

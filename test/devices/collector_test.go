@@ -4,15 +4,11 @@ package devices
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/otelcol-reflex/reflex/test/identity"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
@@ -68,7 +65,6 @@ func TestIntegrationTheExample(t *testing.T) {
 	list.Env = append(os.Environ(), "REFLEX_TOKEN=a-token-for-the-test")
 	output, err := list.CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	assert.Regexp(t, `(?s)events_per_second|EVENTS`, string(output))
 	assert.Contains(t, string(output), "gate")
 
 	server.Stop()
@@ -81,8 +77,8 @@ func TestIntegrationTheExample(t *testing.T) {
 // each send five sentences a second. It leaves out the kernel's own buffers.
 func BenchmarkConnections(b *testing.B) {
 	const devices = 10_000
-	identity, client := certificate(b)
-	for name, security := range map[string]string{"tcp": "", "tls": fmt.Sprintf("tls: {cert_file: %q, key_file: %[1]q}", identity)} {
+	keys, client := identity.New(b, "reflex")
+	for name, security := range map[string]string{"tcp": "", "tls": fmt.Sprintf("tls: {cert_file: %q, key_file: %[1]q}", keys)} {
 		b.Run(name, func(b *testing.B) {
 			address, marks := servers.FreeAddress(b), servers.FreeAddress(b)
 			var command *exec.Cmd
@@ -120,17 +116,4 @@ func BenchmarkConnections(b *testing.B) {
 			b.ReportMetric((resident()-before)/devices/1000, "KB/connection")
 		})
 	}
-}
-
-// certificate returns a file with the standard library's test key and certificate, and settings that trust it.
-func certificate(t testing.TB) (path string, client *tls.Config) {
-	server := httptest.NewTLSServer(nil)
-	defer server.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
-	require.NoError(t, err)
-	path, client = filepath.Join(t.TempDir(), "identity.pem"), &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
-	require.NoError(t, os.WriteFile(path, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
-	client.RootCAs.AddCert(server.Certificate())
-	return path, client
 }

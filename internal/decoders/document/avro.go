@@ -4,29 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math/big"
-	"time"
+	"sync"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
-	"github.com/otelcol-reflex/reflex/internal/decoders/layout"
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
 
-const (
-	// maxBlock is 64 times the size at which writers end a block.
-	maxBlock = 4 << 20
-	// maxUnpacked bounds the memory that a compressed file's values take.
-	maxUnpacked = 64 << 20
-)
+// maxBlock is 64 times the size at which writers end a block.
+const maxBlock = 4 << 20
 
 var (
 	containerMagic = []byte("Obj\x01")
@@ -43,18 +36,29 @@ type avroSettings struct {
 
 type avroDecoder struct {
 	*shape
-	schema *avro.Schema // may be nil
-	prefix []byte
+	schemas *sync.Pool // of *meteredSchema; nil without a schema
+	prefix  []byte
+}
+
+// meteredSchema serves one frame at a time.
+type meteredSchema struct {
+	*avro.Schema
+	budget unpacking
 }
 
 func init() {
 	decoder.Register("avro", func(s avroSettings) (protocol decoder.Protocol, err error) {
 		d := &avroDecoder{}
 		if s.Schema != nil {
-			if d.schema, err = parseSchema(s.Schema); err != nil {
+			schema, err := parseSchema(s.Schema)
+			if err != nil {
 				return protocol, fmt.Errorf("schema: %w", err)
 			}
-			declared := avroProperties(d.schema)
+			d.schemas = &sync.Pool{New: func() any {
+				again, _ := parseSchema(s.Schema) // it has parsed before
+				return again
+			}}
+			declared := avroProperties(schema.Schema)
 			maps.Copy(declared, s.Properties)
 			s.Properties = declared
 		}
@@ -70,7 +74,7 @@ func init() {
 	})
 }
 
-func parseSchema(setting any) (*avro.Schema, error) {
+func parseSchema(setting any) (schema *meteredSchema, err error) {
 	text, isText := setting.(string)
 	if !isText {
 		encoded, err := json.Marshal(setting)
@@ -79,7 +83,8 @@ func parseSchema(setting any) (*avro.Schema, error) {
 		}
 		text = string(encoded)
 	}
-	schema, err := avro.Parse(text)
+	schema = &meteredSchema{}
+	schema.Schema, err = avro.Parse(text, schema.budget.meters()...)
 	if err == nil && schema.Root().Type != "record" {
 		err = errors.New("it must be a record's")
 	}
@@ -124,38 +129,42 @@ func splitAvro(data []byte, _ bool) (int, []byte, error) {
 func (d *avroDecoder) Decode(frame []byte, out *decoder.Output) error {
 	if bytes.HasPrefix(frame, containerMagic) {
 		return d.decodeContainer(frame, out)
-	} else if d.schema == nil {
+	} else if d.schemas == nil {
 		return errors.New("this is no Avro container file, and the decoder has no schema")
 	}
 	datum, ok := bytes.CutPrefix(frame, d.prefix)
 	if !ok {
 		return fmt.Errorf("the message does not begin with the schema_id, which would be %x", d.prefix)
 	}
+	schema := d.schemas.Get().(*meteredSchema)
+	defer d.schemas.Put(schema)
+	schema.budget = maxUnpacked
 	var value any
 	var rest []byte
 	err := errors.ErrUnsupported
 	if bytes.HasPrefix(datum, singleMagic) {
-		rest, err = d.schema.DecodeSingleObject(datum, &value)
+		rest, err = schema.DecodeSingleObject(datum, &value)
 	}
 	if err != nil { // a datum may begin with those bytes too
-		rest, err = d.schema.Decode(datum, &value)
+		rest, err = schema.Decode(datum, &value)
 	}
 	if err != nil {
-		return err
+		return cmp.Or(schema.budget.spend(0), err) // the library would wrap ours in words that mislead
 	} else if len(rest) > 0 {
 		return fmt.Errorf("%d bytes follow the record, so it was written with another schema", len(rest))
 	}
-	budget := unpacking(maxUnpacked)
-	return d.emitAvro(value, &budget, out)
+	return d.emitAvro(value, &schema.budget, out)
 }
 
 func (d *avroDecoder) decodeContainer(frame []byte, out *decoder.Output) error {
-	file, err := ocf.NewReader(bytes.NewReader(frame), ocf.WithMaxBlockBytes(maxBlock), ocf.WithMaxDecompressedBlockBytes(maxBlock))
+	budget := unpacking(maxUnpacked)
+	file, err := ocf.NewReader(bytes.NewReader(frame), ocf.WithSchemaOpts(budget.meters()...),
+		ocf.WithMaxBlockBytes(maxBlock), ocf.WithMaxDecompressedBlockBytes(maxBlock))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for budget := unpacking(maxUnpacked); err == nil; {
+	for err == nil {
 		var value any
 		if err = file.Decode(&value); errors.Is(err, io.EOF) {
 			return nil
@@ -163,7 +172,7 @@ func (d *avroDecoder) decodeContainer(frame []byte, out *decoder.Output) error {
 			err = d.emitAvro(value, &budget, out)
 		}
 	}
-	return err
+	return cmp.Or(budget.spend(0), err)
 }
 
 func (d *avroDecoder) emitAvro(value any, budget *unpacking, out *decoder.Output) error {
@@ -176,50 +185,4 @@ func (d *avroDecoder) emitAvro(value any, budget *unpacking, out *decoder.Output
 		return errors.New("the file's schema must be a record's")
 	}
 	return d.emit(r, out)
-}
-
-// unpacking is how many more bytes a frame's values may take.
-type unpacking int
-
-// plain gives times as milliseconds, as rules have them, and bytes in hexadecimal.
-func (u *unpacking) plain(value any, depth int) (plain any, err error) {
-	if *u -= 16; *u < 0 {
-		return nil, fmt.Errorf("the file unpacks to over %d MiB", maxUnpacked>>20)
-	} else if depth > maxDepth {
-		return nil, errTooDeep
-	}
-	switch v := value.(type) {
-	case nil, bool, int64, float64:
-	case string:
-		*u -= unpacking(len(v))
-	case int32:
-		return int64(v), nil
-	case float32:
-		return layout.Widen(v), nil
-	case time.Time:
-		return v.UnixMilli(), nil
-	case time.Duration:
-		return v.Milliseconds(), nil
-	case *big.Rat:
-		number, _ := v.Float64() // the nearest will do
-		return number, nil
-	case []byte:
-		return u.plain(hex.EncodeToString(v), depth)
-	case [16]byte:
-		return fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:]), nil
-	case []any:
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = u.plain(v[i], depth+1)
-		}
-	case record:
-		for key, member := range v {
-			*u -= unpacking(len(key))
-			if v[key], err = u.plain(member, depth+1); err != nil {
-				break
-			}
-		}
-	default:
-		return fmt.Sprint(v), nil
-	}
-	return value, err
 }

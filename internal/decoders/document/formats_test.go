@@ -2,6 +2,8 @@ package document
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -102,6 +104,17 @@ func TestAvroFiles(t *testing.T) {
 	assert.Equal(t, []event{{"@event": "avro.message", "@time": "2024-05-06T09:00:00.25Z", "at": int64(1714986000250), "raw": "ff", "price": 1.25, "x": []any{21.3}}},
 		decode(t, "{type: avro, time_field: at}", file))
 
-	large := slices.Repeat([]record{{"s": strings.Repeat("x", 1<<20)}}, 70)
-	requireRefused(t, "avro", container(t, `{"name": "s", "type": "string"}`, large...), "unpacks to over 64 MiB")
+	large := slices.Repeat([]record{{"s": strings.Repeat("x", 1<<20)}}, 130)
+	requireRefused(t, "avro", container(t, `{"name": "s", "type": "string"}`, large...), "unpacks to over 128 MiB")
+}
+
+func TestAFewBytesCannotUnpackToGigabytes(t *testing.T) {
+	schema := `{"type": "record", "name": "R0", "fields": []}`
+	for i := range 40 { // each is twice the one before
+		schema = fmt.Sprintf(`{"type": "record", "name": "R%d", "fields": [{"name": "a", "type": %s}, {"name": "b", "type": "R%d"}]}`, i+1, schema, i)
+	}
+	sync := strings.Repeat("s", 16)
+	requireRefused(t, "avro", "Obj\x01\x02\x16avro.schema"+string(binary.AppendVarint(nil, int64(len(schema))))+schema+"\x00"+sync+"\x02\x00"+sync, "unpacks to over")
+	requireRefused(t, "json", `{"a": [`+strings.Repeat("{},", maxValues/2)+`{}]}`, "over 1,000,000 values")
+	requireRefused(t, "xml", "<r>"+strings.Repeat("<a/>", maxValues)+"</r>", "over 1,000,000 values")
 }

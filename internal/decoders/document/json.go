@@ -30,6 +30,8 @@ func (h *shape) decodeJSON(frame []byte, out *decoder.Output) error {
 	frame, err := withoutMark(frame)
 	if err != nil || !utf8.Valid(frame) {
 		return errNotUTF8
+	} else if len(frame) > maxValues && countAll(frame, ",", "{", "[") > maxValues {
+		return errTooMany
 	}
 	scanner := scanners.Get().(*fastjson.Scanner)
 	defer scanners.Put(scanner)

@@ -26,7 +26,14 @@ const (
 // maxDepth is as deep as rules look into a value.
 const maxDepth = 100
 
-var errTooDeep = fmt.Errorf("the record is nested over %d deep", maxDepth)
+// maxValues bounds a document's memory, since a value of three bytes may take three hundred. Real documents of
+// the largest default upload have half as many.
+const maxValues = 1_000_000
+
+var (
+	errTooDeep = fmt.Errorf("the record is nested over %d deep", maxDepth)
+	errTooMany = errors.New("the document holds over 1,000,000 values")
+)
 
 // Settings are those that all these formats have.
 type Settings struct {
@@ -169,6 +176,8 @@ func (h *shape) timeOf(value any, inMillis bool) (time.Time, error) {
 	text := converted.(string)
 	if h.stamps.Layout == nil {
 		if at, err := time.Parse(time.RFC3339Nano, text); err == nil {
+			return at, nil
+		} else if at, err := time.ParseInLocation(time.DateTime, strings.Replace(text, "T", " ", 1), h.stamps.Zone); err == nil {
 			return at, nil
 		} else if number, err := strconv.ParseFloat(text, 64); err == nil {
 			return unixTime(number, inMillis)

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 
 	"golang.org/x/text/encoding/unicode"
@@ -16,4 +17,12 @@ func withoutMark(frame []byte) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), frame)
 	return text, err
+}
+
+// countAll lets a document be judged by its marks, before parsing it has cost anything.
+func countAll(text []byte, marks ...string) (count int) {
+	for _, mark := range marks {
+		count += bytes.Count(text, []byte(mark))
+	}
+	return count
 }

@@ -38,6 +38,8 @@ func (h *shape) decodeXML(recordName string, frame []byte, out *decoder.Output) 
 	text, err := withoutMark(frame)
 	if err != nil {
 		return err
+	} else if len(text) > maxValues && countAll(text, "<", "=")-countAll(text, "</") > maxValues {
+		return errTooMany
 	}
 	tokens := xml.NewDecoder(bytes.NewReader(text))
 	tokens.CharsetReader = charset.NewReaderLabel

@@ -75,7 +75,7 @@ func isTagBlock(text string) bool {
 }
 
 var (
-	errNoStart    = errors.New("a sentence must begin with $ or !")
+	errNoStart    = errors.New("neither $ nor ! begins the sentence")
 	errNoChecksum = errors.New("the sentence has no checksum; if the device sends none, set checksum_optional")
 )
 
