@@ -185,7 +185,7 @@ func (c *collector) await(path, part, want string) (value gjson.Result) {
 
 // listen returns a function that reads a stream until it has an item.
 func (c *collector) listen(path string) func() gjson.Result {
-	response, err := c.open("GET " + path) //nolint:bodyclose // at the test's end
+	response, err := c.open("GET " + path)
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { response.Body.Close() })
 	require.Equal(c.t, "text/event-stream", response.Header.Get("Content-Type"))
@@ -202,7 +202,7 @@ const overflow = "@Alert @Action(to='operation', call='tank.drain')\nselect name
 
 func TestARuleIsWrittenBoundToAnOperationAndExplained(t *testing.T) {
 	c := newCollector(t)
-	refused := gjson.Get(c.expect(400, "PUT /rules/overflow select name,\n  levle from tank.level"), "diagnostics.0")
+	refused := gjson.Get(c.expect(400, "PUT /rules/overflow select name,\n  lever from tank.level"), "diagnostics.0")
 	assert.Equal(t, "[2,3,5]", refused.Get("[line,column,length]").Raw)
 	verdict := c.viewer().value("POST /rules/overflow/check @Action(to='operation', call='tank.drain') select level from tank.level")
 	assert.Equal(t, `[false,"overflow","level"]`, verdict.Get("[valid,rules.0.name,rules.0.columns.0.name]").Raw)
