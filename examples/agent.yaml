@@ -27,6 +27,7 @@ exporters:
   otlp_http:
     endpoint: ${env:REFLEX_SERVER} # such as https://reflex.example.com:4318
     auth: {authenticator: bearertokenauth}
+    timeout: 10s # so that a frozen member of a cluster is left in good time
     sending_queue: {storage: file_storage, num_consumers: 1, block_on_overflow: true}
     retry_on_failure: {max_elapsed_time: 0}
 

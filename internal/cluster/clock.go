@@ -91,9 +91,8 @@ func (m *Member) tick() {
 		if obstacle != "" && standing == "" && len(owned) > 0 {
 			m.logger.Warn("The rules' clock stands while senders may not be getting through", zap.String("cause", obstacle))
 		}
-		if standing = obstacle; obstacle == "" {
-			m.tickOnce(m.life, owned)
-		}
+		standing = obstacle
+		m.tickOnce(m.life, owned, obstacle == "")
 		select {
 		case <-ticks:
 		case <-m.life.Done():
@@ -101,7 +100,8 @@ func (m *Member) tick() {
 	}
 }
 
-func (m *Member) tickOnce(ctx context.Context, owned []*partition) {
+// tickOnce writes a new edition even while the clock stands, since input may go on at other members.
+func (m *Member) tickOnce(ctx context.Context, owned []*partition, clockMoves bool) {
 	latest := m.latestEdition()
 	var records []*kafka.Record
 	var entry []byte
@@ -112,7 +112,9 @@ func (m *Member) tickOnce(ctx context.Context, owned []*partition) {
 			}
 			records = append(records, p.events.Record(entry))
 		}
-		records = append(records, p.events.Record(newRecord(tickEntry)))
+		if clockMoves {
+			records = append(records, p.events.Record(newRecord(tickEntry)))
+		}
 	}
 	if m.append(ctx, records...) == nil {
 		for _, p := range owned {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
 )
@@ -82,8 +84,9 @@ func (m *Member) takeEdition(record *kafka.Record) error {
 		return err
 	}
 	decoded, err := evaluator.DecodeEdition(content)
-	if err != nil {
-		return err
+	if err != nil { // reading must go on, or no edition could replace it
+		m.logger.Error("This member cannot use the cluster's latest rules", zap.Error(err))
+		return nil
 	}
 	if n := decoded.Rules.Program.Partitions(); n != m.config.Partitions {
 		return fmt.Errorf("the cluster was started with %d partitions, and cannot change to %d", n, m.config.Partitions)

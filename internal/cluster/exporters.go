@@ -40,7 +40,11 @@ func (m *Member) Post(ctx context.Context, exporter component.ID, deliveries []m
 		for _, d := range group {
 			d.Encode(&w)
 		}
-		if err := m.append(ctx, m.log(exporterTopic(exporter), queueLog).Record(w)); err != nil {
+		record := m.log(exporterTopic(exporter), queueLog).Record(w)
+		if len(w) > kafka.MaxRecordBytes { // it is alone in its group
+			record = m.log(eventsTopic, 0).Record(tooLarge(group[0].Match))
+		}
+		if err := m.append(ctx, record); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
-	"github.com/otelcol-reflex/reflex/internal/retries"
+	"github.com/otelcol-reflex/reflex/internal/match"
 )
 
 // longestAppend ends before a server's usual write timeout would cut the reply off.
@@ -25,8 +26,8 @@ type intake struct {
 
 // Receipt is for a batch that Kafka has.
 type Receipt struct {
-	fingerprint retries.Fingerprint
-	answers     []*kafka.Record
+	call   uint64
+	coarse []evaluator.Parcel
 }
 
 // Submit returns once Kafka has what the rules need of a batch. Unless it fails, Answer must follow.
@@ -44,23 +45,20 @@ func (m *Member) send(ctx context.Context, survey *evaluator.Survey, kind evalua
 	if err := m.awaitStart(ctx, func() bool { return m.seeded }); err != nil {
 		return Receipt{}, err
 	}
-	receipt, in := Receipt{fingerprint: survey.Fingerprint}, &m.intake
+	receipt, in := Receipt{call: rand.Uint64()}, &m.intake
 	var records []*kafka.Record
 	in.mu.Lock()
-	in.dispatcher.Split(time.Now(), survey, kind, newRecord(parcelEntry), func(parcel evaluator.Parcel) {
-		log := m.log(eventsTopic, parcel.Partition)
-		records = append(records, log.Record(parcel.Data))
+	in.dispatcher.Split(time.Now(), survey, kind, parcelPrefix(receipt.call), func(parcel evaluator.Parcel) {
+		records = append(records, m.log(eventsTopic, parcel.Partition).Record(parcel.Data))
 		m.sent.Add(int64(len(parcel.Data)))
-		if parcel.NeedsAnswer {
-			answer := newRecord(answerEntry)
-			answer.Fixed(parcel.Hash)
-			receipt.answers = append(receipt.answers, log.Record(answer))
+		if parcel.Data = nil; parcel.Coarse {
+			receipt.coarse = append(receipt.coarse, parcel)
 		}
 	})
 	in.mu.Unlock()
 
 	err := m.append(ctx, records...)
-	if err != nil && kind == evaluator.Input {
+	if err != nil {
 		_ = m.Answer(ctx, receipt, false) // only a success can fail
 	}
 	return receipt, err
@@ -68,14 +66,19 @@ func (m *Member) send(ctx context.Context, survey *evaluator.Survey, kind evalua
 
 // Answer notes what the sender of a batch is to be told. After a failure, the same batch is a retry.
 // If a success cannot be noted, the sender must be told of that failure, or its next such batch would be skipped.
-func (m *Member) Answer(ctx context.Context, receipt Receipt, success bool) (err error) {
-	if success {
-		err = m.append(context.WithoutCancel(ctx), receipt.answers...)
+func (m *Member) Answer(ctx context.Context, receipt Receipt, success bool) error {
+	var answers []*kafka.Record
+	for _, parcel := range receipt.coarse {
+		answers = append(answers, m.log(eventsTopic, parcel.Partition).Record(answerTo(parcel.Hash, receipt.call, success)))
 	}
-	m.intake.mu.Lock()
-	defer m.intake.mu.Unlock()
-	m.intake.dispatcher.EndCall(receipt.fingerprint)
-	return err
+	ctx = context.WithoutCancel(ctx)
+	if success {
+		return m.append(ctx, answers...)
+	}
+	ctx, cancel := context.WithTimeout(ctx, abandonedAfter) // by when the partitions assume as much
+	defer cancel()
+	_ = m.append(ctx, answers...)
+	return nil
 }
 
 func (m *Member) append(ctx context.Context, records ...*kafka.Record) error {
@@ -107,6 +110,11 @@ func report(eventType, rule, kind, message string) []byte {
 		entry.Text(text)
 	}
 	return entry
+}
+
+// tooLarge reports a match whose actions cannot be kept. The others must not wait for it.
+func tooLarge(m *match.Match) []byte {
+	return report(match.FailureEvent, m.Name, "too_large", fmt.Sprintf("an action of the match %s did not run: %v", m.UID, kafka.ErrTooLarge))
 }
 
 // WithRules lends read the latest rules, whose binder knows what it has found in this member's input.

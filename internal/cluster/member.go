@@ -149,7 +149,7 @@ func (m *Member) ensureTopics(ctx context.Context) error {
 	}
 	for _, topic := range topics {
 		topic.Name = m.topic(topic.Name)
-		if err := m.client.Ensure(ctx, topic); err != nil {
+		if err := m.client.Ensure(ctx, topic, func(warning string) { m.logger.Warn(warning) }); err != nil {
 			return err
 		}
 	}

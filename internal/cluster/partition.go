@@ -169,6 +169,9 @@ func (p *partition) deliver(ctx context.Context) error {
 	for _, group := range bySize(untaken, (*match.Match).Size) {
 		entry := newRecord(untakenEntry)
 		match.EncodeAll(&entry, group, func() {})
+		if len(entry) > kafka.MaxRecordBytes {
+			entry = tooLarge(group[0])
+		}
 		if _, err := p.events.Append(ctx, entry); err != nil {
 			return err
 		}

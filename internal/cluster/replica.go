@@ -22,6 +22,7 @@ type replica struct {
 	edition int64                   // the number of the latest
 	queued  []byte                  // that edition's entry, while an earlier one has yet to take over
 	firing  map[string]*match.Match // the alerts that are not yet resolved, for consoles
+	calls   openCalls
 }
 
 // mostFiring alerts of a partition are shown. Later ones fire and are resolved all the same.
@@ -67,11 +68,13 @@ func (r *replica) apply(entry []byte, offset int64, stamp time.Time) (again bool
 			r.queued = nil
 			err = r.meet(queued, decodeEdition(wire.NewReader(queued[1:])), offset, wall)
 		}
+		r.calls.expire(wall)
 		return r.state.Tick(wall), err
 	case kind == parcelEntry:
-		return false, r.state.AdmitParcel(wall, in.Rest())
+		call := in.Fixed()
+		return false, r.state.AdmitParcel(wall, in.Rest(), func(hash uint64) bool { return r.calls.begin(hash, call, wall) })
 	case kind == answerEntry:
-		r.state.AnswerParcel(in.Fixed())
+		r.calls.answer(in.Fixed(), in.Fixed(), in.Bool())
 	case kind == untakenEntry:
 		r.state.Taken(0, match.DecodeAll(in))
 	case kind == reportEntry:
@@ -118,6 +121,7 @@ func (r *replica) snapshot(position int64) func(io.Writer) error {
 	header.Int(position)
 	header.Int(r.edition)
 	header.Bytes(r.queued)
+	r.calls.encode(&header)
 	state, firing := r.state.Snapshot(), slices.Collect(maps.Values(r.firing))
 	return func(out io.Writer) error {
 		match.EncodeAll(&header, firing, func() {})
@@ -148,6 +152,7 @@ func (r *replica) restore(snapshot []byte) error {
 	if queued := in.Bytes(); len(queued) > 0 {
 		r.queued = slices.Clone(queued)
 	}
+	r.calls = decodeOpenCalls(in)
 	r.follow(match.DecodeAll(in))
 	return r.state.Restore(in.Rest())
 }

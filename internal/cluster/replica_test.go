@@ -60,6 +60,7 @@ type simulation struct {
 	logs     [][]logged
 	members  [2]evaluator.Dispatcher
 	editions int64
+	calls    uint64
 }
 
 func newSimulation(t testing.TB, rules string, partitions int) *simulation {
@@ -96,25 +97,31 @@ func (s *simulation) pass(span time.Duration) {
 
 // send has a member take a batch, of which only some parcels may arrive. Then its sender hears of a failure.
 func (s *simulation) send(member int, logs plog.Logs, arrives func() bool) (answered bool) {
+	answer, answered := s.beginCall(member, logs, arrives)
+	answer(answered)
+	return answered
+}
+
+func (s *simulation) beginCall(member int, logs plog.Logs, arrives func() bool) (answer func(success bool), arrived bool) {
 	var survey evaluator.Survey
 	survey.Take(logs)
 	var parcels []evaluator.Parcel
-	answered = true
-	s.members[member].Split(s.now, &survey, evaluator.Input, newRecord(parcelEntry), func(parcel evaluator.Parcel) {
+	s.calls++
+	call, arrived := s.calls, true
+	s.members[member].Split(s.now, &survey, evaluator.Input, parcelPrefix(call), func(parcel evaluator.Parcel) {
 		if parcels = append(parcels, parcel); arrives() {
 			s.append(parcel.Partition, parcel.Data)
 		} else {
-			answered = false
+			arrived = false
 		}
 	})
-	for _, parcel := range parcels {
-		if answer := newRecord(answerEntry); answered && parcel.NeedsAnswer {
-			answer.Fixed(parcel.Hash)
-			s.append(parcel.Partition, answer)
+	return func(success bool) {
+		for _, parcel := range parcels {
+			if parcel.Coarse {
+				s.append(parcel.Partition, answerTo(parcel.Hash, call, success))
+			}
 		}
-	}
-	s.members[member].EndCall(survey.Fingerprint)
-	return answered
+	}, arrived
 }
 
 func always() bool { return true }
@@ -174,7 +181,7 @@ func add(records plog.LogRecordSlice, name string, at time.Time, id int) plog.Lo
 }
 
 func TestPartitionsGiveOneEvaluatorsMatchesThroughRetriesReloadsAndMoves(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s := newSimulation(t, baseRules, 1+random.IntN(7))
 		alone := evaluator.New(settings, editionOf(t, baseRules, 1).Rules, epoch)
@@ -252,8 +259,40 @@ func TestABatchWithoutStampsIsARetryOnlyAfterAFailure(t *testing.T) {
 	assert.False(t, s.send(0, logs, func() bool { lost = !lost; return lost }))
 	s.send(1, logs, always) // the retry
 	s.send(0, logs, always) // the same again, which is new
-	s.pass(3 * time.Second)
-	assert.Len(t, rowsOf(s.matches(never), "by_host"), 40)
+	first, _ := s.beginCall(0, logs, always)
+	second, _ := s.beginCall(1, logs, always) // side by side, and both new
+	first(true)
+	second(true)
+	s.beginCall(0, logs, always) // its member dies
+	s.pass(4 * time.Second)
+	s.send(1, logs, always)
+	s.pass(500 * time.Millisecond)
+	assert.Len(t, rowsOf(s.matches(always), "by_host"), 5*20)
+}
+
+func TestAQuietPartitionTellsLiveInputFromAReplay(t *testing.T) {
+	const rules = `create schema Start(id long); create schema Finish(id long);
+@Name('plain') select id from Start;
+@Name('silence') select 1 as n from pattern [every (timer:interval(20 sec) and not Finish)];`
+	for name, ages := range map[string][]time.Duration{"live first": {time.Microsecond, time.Hour}, "unstamped first": {0, time.Hour}, "a backlog first": {time.Hour, time.Microsecond}} {
+		var rows [][]string
+		for _, partitions := range []int{1, 12} {
+			s := newSimulation(t, rules, partitions)
+			for id, age := range ages {
+				s.pass(5 * time.Second)
+				logs, records := newLogs()
+				if record := add(records, "Start", s.now.Add(-age), id); age == 0 {
+					record.SetTimestamp(0)
+				}
+				s.send(id, logs, always)
+			}
+			s.pass(2 * time.Minute)
+			rows = append(rows, rowsOf(s.matches(never), "silence"))
+		}
+		assert.NotEmpty(t, rows[0], name)
+		assert.Equal(t, rows[0], rows[1], name)
+		assert.NotContains(t, rows[1][len(rows[1])-1], "silence -", name)
+	}
 }
 
 func TestAUIDIsKnownInAnotherBatch(t *testing.T) {

@@ -30,15 +30,16 @@ const (
 	Input   BatchKind = iota // a sender, who may retry
 	Own                      // another of Reflex's components; it also goes on with the matches
 	Reports                  // a partition, which has given it out with its matches already
+	notes                    // no events, only what a batch showed of time
 )
 
 // Parcel is a partition's share of a batch, for Evaluator.AdmitParcel.
 type Parcel struct {
 	Partition int
 	Data      []byte
-	// NeedsAnswer says that the partition must be given AnswerParcel(Hash) if the sender is told of success.
-	NeedsAnswer bool
-	Hash        uint64
+	// Coarse says that its stamps cannot tell it from a new batch that is the same, which has the same Hash.
+	Coarse bool
+	Hash   uint64
 }
 
 // Dispatcher binds the batches that one member of a cluster takes, and cuts them into parcels.
@@ -46,7 +47,7 @@ type Parcel struct {
 type Dispatcher struct {
 	settings Settings
 	bindings []*routedRules // the newest last
-	calls    retries.History
+	time     timeNotes
 
 	shares  []share // by partition
 	touched []int   // the partitions of the record at hand
@@ -91,25 +92,34 @@ func (d *Dispatcher) Rules() *Rules {
 	return d.bindings[len(d.bindings)-1].Rules
 }
 
-// Split gives out a batch's parcels, each of whose data begins with prefix. For Input, EndCall must follow.
+// Split gives out a batch's parcels, each of whose data begins with prefix.
 // The same batch is always cut the same way, so that each partition can tell a retry by itself.
 func (d *Dispatcher) Split(wall time.Time, survey *Survey, kind BatchKind, prefix []byte, give func(Parcel)) {
 	for len(d.bindings) > 1 && wall.Sub(d.bindings[0].retired) > d.settings.Time.MaxDelay+handoverMargin {
 		d.bindings = d.bindings[1:]
 	}
-	head := parcelHead{kind: kind, fingerprint: survey.Fingerprint, calls: d.calls.Calls(survey.Fingerprint)}
 	var own []*match.Match
-	if kind == Input {
-		d.calls.BeginCall(survey.Fingerprint)
-	} else if events := survey.ownEvents(wall); kind == Own {
-		own = events
+	if kind != Input {
+		if events := survey.ownEvents(wall); kind == Own {
+			own = events
+		}
 	}
 	d.bind(wall, survey, kind)
+	head := parcelHead{fingerprint: survey.Fingerprint, hasEvents: d.slots > 0}
+	noted := d.time.due(wall, d.settings.Time.MinDelay, head.hasEvents)
 
 	for partition := range d.shares {
 		s := &d.shares[partition]
 		if head.own = nil; partition == 0 {
 			head.own = own
+		}
+		if head.kind = kind; len(s.full)+len(s.batch.Records)+len(head.own) == 0 {
+			head.kind = notes
+		}
+		for _, run := range noted {
+			for _, stamp := range [...]int64{run.first, run.oldest, run.newest} {
+				s.batch.Add(&run.Run, stamp)
+			}
 		}
 		if len(s.batch.Records) > 0 || len(head.own) > 0 {
 			s.full = append(s.full, s.batch)
@@ -118,20 +128,13 @@ func (d *Dispatcher) Split(wall time.Time, survey *Survey, kind BatchKind, prefi
 			head.fingerprint.Hash = uint64(retries.Hash(survey.Fingerprint.Hash).Word(uint64(part)))
 			give(Parcel{
 				Partition: partition, Data: d.encode(prefix, head, &s.full[part]),
-				NeedsAnswer: kind == Input && head.fingerprint.Precision != retries.Fine, Hash: head.fingerprint.Hash,
+				Coarse: head.kind == Input && head.fingerprint.Precision != retries.Fine, Hash: head.fingerprint.Hash,
 			})
 			head.own = nil
 		}
 		clear(s.full)
 		s.full = s.full[:0]
 		s.batch.Reset()
-	}
-}
-
-// EndCall notes that the sender of a batch has been answered.
-func (d *Dispatcher) EndCall(batch retries.Fingerprint) {
-	if batch.Precision != retries.Fine {
-		d.calls.EndCall(batch)
 	}
 }
 
@@ -151,7 +154,7 @@ func (d *Dispatcher) bind(wall time.Time, survey *Survey, kind BatchKind) {
 			}
 		}
 	}
-	lag := lagNotes{before: wall.Add(-max(d.settings.Time.MinDelay/2, leastNotedLag)).UnixNano()}
+	d.time.runs = d.time.runs[:0]
 	survey.each(wall.Add(-d.settings.Time.MaxDelay), rules, func(run *ordering.Run, next plog.LogRecord, surveyed *surveyed) {
 		record, found, d.touched = next, surveyed, d.touched[:0]
 		for i, r := range rules {
@@ -164,11 +167,8 @@ func (d *Dispatcher) bind(wall time.Time, survey *Survey, kind BatchKind) {
 			}
 			s.inUse = false
 		}
-		lag.see(run, found.stamp)
+		d.time.see(run, found.stamp)
 	})
-	for i := range d.shares {
-		lag.tell(&d.shares[i].batch)
-	}
 }
 
 func (d *Dispatcher) slot(binding, index int) int {
@@ -212,40 +212,4 @@ func (d *Dispatcher) encode(prefix []byte, head parcelHead, batch *ordering.Batc
 	w.Bytes(d.table)
 	batch.Encode(&w)
 	return w
-}
-
-// leastNotedLag is more than a prompt sender's.
-const leastNotedLag = 500 * time.Millisecond
-
-// lagNotes tells every partition of a batch's old stamps, whoever gets its events. Else a partition would learn
-// that a sender lags, or that old events are being replayed, only from an event that came too late.
-type lagNotes struct {
-	before int64
-	runs   []notedRun
-}
-
-type notedRun struct {
-	ordering.Run
-	oldest, newest int64
-}
-
-func (n *lagNotes) see(run *ordering.Run, stamp int64) {
-	if run.Stamp == ordering.Unstamped {
-		return
-	}
-	if last := len(n.runs) - 1; last >= 0 && n.runs[last].Source == run.Source && n.runs[last].Stamp == run.Stamp {
-		n.runs[last].oldest, n.runs[last].newest = min(n.runs[last].oldest, stamp), max(n.runs[last].newest, stamp)
-	} else {
-		n.runs = append(n.runs, notedRun{Run: *run, oldest: stamp, newest: stamp})
-	}
-}
-
-// tell adds records with no events.
-func (n *lagNotes) tell(batch *ordering.Batch) {
-	for i := range n.runs {
-		if run := &n.runs[i]; run.oldest < n.before {
-			batch.Add(&run.Run, run.oldest)
-			batch.Add(&run.Run, run.newest)
-		}
-	}
 }

@@ -17,7 +17,7 @@ import (
 type parcelHead struct {
 	kind        BatchKind
 	fingerprint retries.Fingerprint
-	calls       int // of the same batch, in progress at the same member
+	hasEvents   bool // the batch, for any partition
 	own         []*match.Match
 }
 
@@ -25,14 +25,14 @@ func (h parcelHead) encode(w *wire.Writer) {
 	w.Uint(uint64(h.kind))
 	w.Fixed(h.fingerprint.Hash)
 	w.Uint(uint64(h.fingerprint.Precision))
-	w.Uint(uint64(h.calls))
+	w.Bool(h.hasEvents)
 	match.EncodeAll(w, h.own, func() {})
 }
 
 func decodeParcelHead(r *wire.Reader) parcelHead {
 	return parcelHead{
 		kind: BatchKind(r.Uint()), fingerprint: retries.Fingerprint{Hash: r.Fixed(), Precision: retries.Precision(r.Uint())},
-		calls: int(r.Uint()), own: match.DecodeAll(r),
+		hasEvents: r.Bool(), own: match.DecodeAll(r),
 	}
 }
 
@@ -43,7 +43,8 @@ type parcelSlot struct {
 }
 
 // AdmitParcel is Admit for a partition. A parcel whose head or table is malformed changes nothing.
-func (e *Evaluator) AdmitParcel(wall time.Time, parcel []byte) error {
+// Whether a Coarse one is a retry is for the caller to say.
+func (e *Evaluator) AdmitParcel(wall time.Time, parcel []byte, isRetry func(hash uint64) bool) error {
 	r := wire.NewReader(parcel)
 	head, rules := decodeParcelHead(r), e.boundRules()
 	slots := readSlots(r, rules)
@@ -51,13 +52,16 @@ func (e *Evaluator) AdmitParcel(wall time.Time, parcel []byte) error {
 		return r.Err()
 	}
 	if head.kind == Input {
-		if e.history.IsRetryBeside(head.fingerprint, head.calls) {
+		fine := head.fingerprint.Precision == retries.Fine
+		if fine && e.history.IsRetry(head.fingerprint) || !fine && isRetry(head.fingerprint.Hash) {
 			e.Retried += uint64(len(e.parcel.Records))
 			return nil
+		} else if fine {
+			e.history.Take(e.stage.Uptime(), head.fingerprint)
 		}
-		e.history.Take(e.stage.Uptime(), head.fingerprint)
 	}
 	e.batch.Reset()
+	e.batch.Shared = head.hasEvents
 	var start uint32
 	for run, records := range e.parcel.All {
 		for _, record := range records {
@@ -68,9 +72,6 @@ func (e *Evaluator) AdmitParcel(wall time.Time, parcel []byte) error {
 	e.admitOwn(wall, head.own)
 	return nil
 }
-
-// AnswerParcel notes that a parcel's sender was told of success.
-func (e *Evaluator) AnswerParcel(hash uint64) { e.history.Answered(hash) }
 
 func readSlots(r *wire.Reader, rules []*Rules) (slots []parcelSlot) {
 	digests := make([]uint64, r.Len())

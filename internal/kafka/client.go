@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -106,8 +107,9 @@ type Topic struct {
 }
 
 // Ensure creates a topic if there is none, with up to three replicas, and otherwise checks that it will serve.
-func (c *Client) Ensure(ctx context.Context, topic Topic) error {
-	needed := map[string]string{"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
+// It warns of one that has fewer replicas than it could.
+func (c *Client) Ensure(ctx context.Context, topic Topic, warn func(string)) error {
+	needed := map[string]string{"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime", "unclean.leader.election.enable": "false"}
 	if topic.Retention == 0 {
 		needed["retention.ms"], needed["retention.bytes"] = "-1", "-1"
 	}
@@ -124,6 +126,11 @@ func (c *Client) Ensure(ctx context.Context, topic Topic) error {
 	case len(found.Partitions) != topic.Partitions:
 		return fmt.Errorf("the topic %s has %d partitions, not %d: their number is fixed when a cluster first starts", topic.Name, len(found.Partitions), topic.Partitions)
 	}
+	replicas := len(found.Partitions[0].Replicas)
+	if replicas < min(3, len(metadata.Brokers)) {
+		warn(fmt.Sprintf("The topic %s has %d replicas, on %d brokers", topic.Name, replicas, len(metadata.Brokers)))
+	}
+	least := leastSettings(replicas)
 	described, err := c.admin.DescribeTopicConfigs(ctx, topic.Name)
 	if err != nil {
 		return err
@@ -136,15 +143,22 @@ func (c *Client) Ensure(ctx context.Context, topic Topic) error {
 			if want, matters := needed[setting.Key]; matters && setting.MaybeValue() != want {
 				return fmt.Errorf("the topic %s needs %s=%s, not %s", topic.Name, setting.Key, want, setting.MaybeValue())
 			}
+			if n, _ := strconv.Atoi(setting.MaybeValue()); n < least[setting.Key] && least[setting.Key] > 0 {
+				return fmt.Errorf("the topic %s needs %s of at least %d, not %d", topic.Name, setting.Key, least[setting.Key], n)
+			}
 		}
 	}
 	return nil
 }
 
+func leastSettings(replicas int) map[string]int {
+	return map[string]int{"max.message.bytes": MaxRecordBytes + 4096, "min.insync.replicas": min(2, max(1, replicas-1))}
+}
+
 func (c *Client) create(ctx context.Context, topic Topic, needed map[string]string, replicas int) error {
-	settings := map[string]*string{
-		"max.message.bytes": new(fmt.Sprint(MaxRecordBytes + 4096)), "min.insync.replicas": new(fmt.Sprint(max(1, replicas-1))),
-		"segment.bytes": new(fmt.Sprint(64 << 20)), // a trimmed log frees whole segments only
+	settings := map[string]*string{"segment.bytes": new(strconv.Itoa(64 << 20))} // a trimmed log frees whole segments only
+	for key, value := range leastSettings(replicas) {
+		settings[key] = new(strconv.Itoa(value))
 	}
 	for key, value := range needed {
 		settings[key] = &value

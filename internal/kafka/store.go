@@ -23,7 +23,7 @@ const leastChanges = 4 << 20
 
 // Store is a storage client for one member at a time, held in memory and kept in a log.
 //
-// Whoever opens it begins a term, numbered by where the log then ends, with an image of all values.
+// Whoever opens it begins a term, numbered by the offset of a marker that it writes, with an image of all values.
 // Readers ignore what an earlier term writes after that, so a member that was replaced can change nothing.
 type Store struct {
 	log   Log
@@ -39,14 +39,17 @@ type Store struct {
 // OpenStore takes a store over. The group says whether this member is still the one to hold it.
 func OpenStore(ctx context.Context, log Log, lease *Group) (*Store, error) {
 	s := &Store{log: log, lease: lease}
-	end, err := log.ReadBlobs(ctx, func(blob []byte) error { return s.replay(ctx, blob) })
+	marker, err := log.Append(ctx, nil)
+	if err == nil {
+		_, err = log.ReadBlobs(ctx, func(blob []byte) error { return s.replay(ctx, blob) })
+	}
 	if err == nil {
 		err = lease.AwaitLease(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.term = uint64(end) + 1
+	s.term = uint64(marker) + 1
 	return s, s.writeImage(ctx)
 }
 

@@ -9,6 +9,8 @@ type Batch struct {
 	Runs    []Run
 	Records []Record
 	Data    []byte // the records' events, end to end
+	// Shared says that other partitions got events of the same call. It is not encoded.
+	Shared bool
 }
 
 // Run describes consecutive records that have one source and one kind of stamp.

@@ -87,7 +87,7 @@ func (s *Stage) followStamps(batch *Batch) int64 {
 			}
 		}
 	}
-	if s.mode == fresh && len(batch.Data) > 0 {
+	if s.mode == fresh && (len(batch.Data) > 0 || batch.Shared) {
 		s.mode = live
 	} else if s.newest > newest {
 		s.now = s.newest

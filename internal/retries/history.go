@@ -42,17 +42,11 @@ type debt struct {
 }
 
 // IsRetry reports whether a batch has been taken before.
-func (h *History) IsRetry(batch Fingerprint) bool { return h.IsRetryBeside(batch, h.Calls(batch)) }
-
-// Calls returns how many batches like this one are still in their call.
-func (h *History) Calls(batch Fingerprint) int { return h.answering[batch.Hash] }
-
-// IsRetryBeside is IsRetry for a batch whose calls another History counts.
-func (h *History) IsRetryBeside(batch Fingerprint, calls int) bool {
+func (h *History) IsRetry(batch Fingerprint) bool {
 	if batch.Precision == Fine {
 		return h.fine.Has(batch.Hash)
 	}
-	return h.unanswered[batch.Hash].count > calls
+	return h.unanswered[batch.Hash].count > h.answering[batch.Hash]
 }
 
 // Take notes that a batch was given to the rules.
