@@ -2,6 +2,7 @@ package cepprocessor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -96,18 +97,15 @@ func (c *membership) consume(ctx context.Context, logs plog.Logs, next consumer.
 	survey.Release()
 	surveys.Put(survey)
 
-	var refusal error // the pipeline's; the members' pulses show Kafka's
 	if err == nil {
 		if c.evidence.arrived(logs); c.config.Passthrough {
-			refusal = next.ConsumeLogs(ctx, logs)
+			err = next.ConsumeLogs(ctx, logs)
 		}
-		err = errors.Join(refusal, c.member.Answer(ctx, receipt, refusal == nil && ctx.Err() == nil))
+		err = cmp.Or(c.member.Answer(ctx, receipt, err == nil && ctx.Err() == nil), err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.endCall(refusal); err != nil && refusal == nil {
-		c.counters.refused++
-	}
+	c.endCall(err)
 	return err
 }
 
