@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: pages check-pages bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -26,9 +26,9 @@ demo: build
 test:
 	go test ./...
 
-# Needs PostgreSQL, MariaDB, Alertmanager, a JDK and Maven installed; the tests start their own instances.
-integration:
-	go test -tags integration -count 1 -timeout 20m -run '^TestIntegration' ./exporter/... ./processor/... ./receiver/... ./test/...
+# Needs the servers that .ci/run installs; the tests start their own instances.
+integration: build
+	go test -tags integration -count 1 -timeout 25m -run '^TestIntegration' $$(git grep -l '^func TestIntegration' -- '*.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 CORE_CASES := $(foreach name,expressions filters windows patterns derived-streams output,$(SHARED)/conformance/$(name).jsonl.gz)
 
@@ -107,7 +107,7 @@ bench-topology:
 
 # Compiles and vets everything for Windows and macOS.
 cross:
-	for os in windows darwin; do GOOS=$$os go build ./... && GOOS=$$os go vet ./... || exit 1; done
+	for platform in windows/amd64 darwin/arm64; do export GOOS=$${platform%/*} GOARCH=$${platform#*/}; go build ./... && go vet ./... || exit 1; done
 
 generate:
 	go tool builder --config builder-config.yaml --skip-get-modules --skip-compilation
@@ -117,6 +117,15 @@ generate:
 # Fails if generating would change a checkout that is otherwise clean.
 check-generated: generate
 	@changed=$$(git status --porcelain); test -z "$$changed" || { echo "run make generate, and commit:"; echo "$$changed"; exit 1; }
+
+# Rebuilds the console's pages, whose bundle is committed. Needs Node.js.
+pages:
+	cd extension/console/web && npm ci --no-audit --no-fund && npm run build
+
+# Checks the pages' types and style, and that their bundle is current.
+check-pages: pages
+	cd extension/console/web && npm run check
+	@changed=$$(git status --porcelain extension/console/web); test -z "$$changed" || { echo "run make pages, and commit:"; echo "$$changed"; exit 1; }
 
 clean:
 	rm -rf bin dist
