@@ -56,7 +56,7 @@ func (d Difference) ID() string {
 			sides[i] = "has " + o.Summary()
 		}
 	}
-	return Digest(d.Key, sides[:]...)[:10]
+	return "d" + Digest(d.Key, sides[:]...)[:10] // the letter keeps it from being read as a number
 }
 
 // Digest returns a hash of a key and some text, in hexadecimal.

@@ -81,7 +81,9 @@ func Route(record Set, differences []Difference, loads map[Key]Load, vhost, filt
 		if o := objects[key]; o != nil {
 			node.Detail, node.Type, node.Description = o.Summary(), o.Type, o.Description
 		}
-		node.Change, node.Load, index[key] = deviations[key], loads[key], i
+		if node.Change, index[key] = deviations[key], i; node.Change != Missing {
+			node.Load = loads[key]
+		}
 		routing.Nodes = append(routing.Nodes, node)
 	}
 	for _, key := range bindings {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,11 +69,19 @@ func BenchmarkCheck(b *testing.B) {
 		b.Run("reply="+reply.String(), func(b *testing.B) {
 			delay.Store(int64(reply))
 			b.ReportAllocs()
+			before := processorTime(b)
 			for b.Loop() {
 				report := r.diff()
 				require.Equal(b, []int{10_000, 50_000, 100}, []int{report.Queues, report.Bindings, report.Drift})
 			}
 			b.ReportMetric(float64((b.Elapsed()/time.Duration(b.N) - reply).Milliseconds()), "beyond-ms")
+			b.ReportMetric(float64(((processorTime(b)-before)/time.Duration(b.N)).Milliseconds()), "cpu-ms")
 		})
 	}
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -167,16 +167,22 @@ func (g *governor) Approve(ctx context.Context, p approveParameters) (*topology.
 	})
 }
 
+var errSuperseded = errors.New("the record was edited again before this reached the broker")
+
 func approval(r *record.Request) deed { return deed{actor: r.Decider, reason: r.Reason, request: r.ID} }
 
 // finish applies an approved request to the broker. It plans from what it sees, so it can begin again at any
 // point. It returns an error if the request must be tried again.
 func (c *cluster) finish(ctx context.Context, r *record.Request, s *sight) (taken topology.Plan, trouble error) {
 	if trouble = s.err(); trouble == nil {
-		standing := s.record.Undo(r.Edits) // what a later request has edited again is that one's to apply
-		taken, _, trouble = c.converge(ctx, s, keysOf(standing), r.Confirmed, approval(r), "apply")
+		// What a later request has edited again is that one's to apply.
+		if standing := s.record.Undo(r.Edits); len(standing) == 0 {
+			trouble = errSuperseded
+		} else {
+			taken, _, trouble = c.converge(ctx, s, keysOf(standing), r.Confirmed, approval(r), "apply")
+		}
 	}
-	hopeless := management.Refuses(trouble) || errors.Is(trouble, errUnconfirmed) || errors.Is(trouble, errIgnored)
+	hopeless := management.Refuses(trouble) || errors.Is(trouble, errUnconfirmed) || errors.Is(trouble, errIgnored) || errors.Is(trouble, errSuperseded)
 	next := *r
 	if next.Error = ""; trouble != nil {
 		next.Error = trouble.Error()

@@ -179,6 +179,19 @@ func testRecord(t *testing.T, newDatabase func(testing.TB) values) {
 		assert.Equal(t, []topology.State{topology.Pending, topology.Withdrawn, topology.Applied}, states)
 	})
 
+	t.Run("an approval waits for the broker, until the record moves on", func(t *testing.T) {
+		r, _ := adopted(t)
+		id := r.request(values{"action": "create", "kind": "exchange", "name": "new", "type": "topic"})
+		assert.Contains(t, r.do(bob, "approve", values{"id": id}).Note, "503")
+		r.restart()
+		assert.Equal(t, topology.Approved, r.state(id))
+		assert.Contains(t, r.events("part", "state"), "rabbitmq.error requests firing")
+		r.do(bob, "accept", values{"reason": "give up"})
+		r.patrol()
+		assert.Equal(t, topology.Failed, r.state(id))
+		r.requireInSync()
+	})
+
 	t.Run("an import is no way round approval", func(t *testing.T) {
 		r, _ := adopted(t)
 		before, file := r.export(), `{"queues": [{"name": "new", "vhost": "/"}]}`

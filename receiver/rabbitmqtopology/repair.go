@@ -16,7 +16,7 @@ import (
 
 var (
 	errUnconfirmed = errors.New("confirm each by its name")
-	errIgnored     = errors.New("the broker said yes, and did not do it")
+	errIgnored     = errors.New("the broker said yes, and yet it differs")
 )
 
 // confirm returns the full names of what a plan destroys, or an error that lists those not given.
@@ -53,9 +53,12 @@ func (c *cluster) converge(ctx context.Context, s *sight, keys []topology.Key, c
 		if plan = topology.NewPlan(s.record, s.broker, keys); len(plan) == 0 {
 			return all, s, nil
 		}
+		if i := slices.IndexFunc(plan, func(step topology.Step) bool { return step.Action != topology.Create }); i >= 0 {
+			return all, s, cmp.Or(failure, fmt.Errorf("%s: %w", plan.Lines(nil)[i], errIgnored)) // to go on could destroy it twice
+		}
 		// An auto-delete exchange goes with its last binding, so to change one object can take another away.
-		if round > 1 || len(taken) == 0 || slices.ContainsFunc(plan, func(step topology.Step) bool { return step.Action != topology.Create }) {
-			return all, s, cmp.Or(failure, fmt.Errorf("%s: %w", plan.Lines(nil)[0], errIgnored))
+		if round > 1 || len(taken) == 0 {
+			return all, s, cmp.Or(failure, fmt.Errorf("the broker still lacks %s", plan[0].Object.Key()))
 		}
 	}
 }

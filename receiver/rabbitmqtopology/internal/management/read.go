@@ -23,7 +23,7 @@ type Scope struct {
 func (s Scope) With(record topology.Set) Scope {
 	s.VHosts = slices.Compact(slices.Sorted(slices.Values(append(record.VHosts(), s.VHosts...))))
 	for key := range record {
-		if key.BuiltIn() {
+		if key.BuiltIn() && key.Name != "" {
 			s.builtIn = append(s.builtIn, key)
 		}
 	}
