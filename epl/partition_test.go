@@ -109,6 +109,8 @@ func assertDivides(t *testing.T, c recordedCase) map[string]bool {
 // namesKey finds the cases that group or match events by something. Some must still run whole, since all their keys
 // share a window of so many events, or one output clause.
 var (
+	// Each assembled case declares this window, whether it uses it or not.
+	creation      = regexp.MustCompile(`create window Last[^;]*`)
 	namesKey      = regexp.MustCompile(`group by|partition by|groupwin|\w+ = \w+\.\w+`)
 	sharesOneTurn = regexp.MustCompile(`length|_batch|_accum|ext_timed|sort|rank|lastevent|firstevent|output|order by`)
 )
@@ -131,7 +133,7 @@ func TestPartitionsChangeNoRow(t *testing.T) {
 				require.NoError(t, err, c.Name)
 				require.NotEmpty(t, program.Explain())
 				shared := assertDivides(t, c)
-				if !namesKey.MatchString(c.Rules) || sharesOneTurn.MatchString(c.Rules) && name != "assembled" {
+				if text := creation.ReplaceAllString(c.Rules, ""); !namesKey.MatchString(text) || sharesOneTurn.MatchString(text) {
 					continue
 				}
 				if natural++; slices.ContainsFunc(program.Rules(), func(r *epl.Rule) bool { return r.Placement == epl.Keyed && shared[r.Name] }) {

@@ -185,13 +185,13 @@ func (d *division) overlap() *ir.Level {
 func (d *division) check() {
 	for _, needed := range d.AllNeeds() {
 		if v := needed.Variable; v != nil && !d.broadcast[needed] && keyedLevel(needed.Context) == nil {
-			d.require(false, "it uses the variable %s, which has one value for all keys, and changes too often to be broadcast", v.Name)
+			d.require(false, "it uses the variable %s, which has one value for all keys, and is not broadcast", v.Name)
 		}
 	}
 	switch {
 	case d.Context != nil && d.checkContext():
 	case d.Variable != nil:
-		d.require(false, "a variable has one value for all keys")
+		d.require(false, "a variable has one value for all keys, and what sets this one also feeds its readers, or runs on one partition")
 	case d.Store != nil:
 		d.checkStore(d.Store)
 	case d.On != nil:

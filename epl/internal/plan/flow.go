@@ -89,7 +89,7 @@ const (
 
 // trace follows a type back. The key, which may be nil, reads the events of any one filter of that type.
 func (f *flow) trace(schema *ir.Schema, key []*ir.Expr) *trace {
-	key = f.rebased(key, schema)
+	key = rebased(key, f.sources[schema])
 	name := traceName{schema, keyName(key)}
 	if known := f.traced[name]; known != nil {
 		return known
@@ -118,14 +118,10 @@ func (f *flow) trace(schema *ir.Schema, key []*ir.Expr) *trace {
 				t.lost = p.Statement
 				break
 			}
-			t.entries = append(t.entries, entry{input.Schema, input, f.rebased(made, input.Schema)})
+			t.entries = append(t.entries, entry{input.Schema, input, rebased(made, f.sources[input.Schema])})
 		}
 	}
 	return t
-}
-
-func (f *flow) rebased(key []*ir.Expr, schema *ir.Schema) []*ir.Expr {
-	return rebased(key, f.sources[schema])
 }
 
 // input returns a relay's one filter of events.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +29,9 @@ type tie struct {
 // group is members that are tied, directly or not. Events never move between partitions once they are routed,
 // so either all of them are divided by one key, or all run whole on one partition.
 type group struct {
-	members []*member
-	culprit *member // whose obstacle makes them run whole
+	members   []*member
+	culprit   *member // whose obstacle makes them run whole
+	disagreed bool    // that obstacle is a tie's
 }
 
 func link(a, b *member, obstacle string, agree func(ofA, ofB *division) bool) {
@@ -62,9 +64,20 @@ func gather(first *member) *group {
 			}
 		}
 	}
-	// The order of the text must not decide the key.
-	slices.SortStableFunc(g.members, func(a, b *member) int { return strings.Compare(a.Version, b.Version) })
+	slices.SortStableFunc(g.members, func(a, b *member) int { return cmp.Or(a.turn()-b.turn(), strings.Compare(a.Version, b.Version)) })
 	return g
+}
+
+// turn says who chooses first among several keys that would do: stores, then producers, so that a new reader
+// changes the choice only if it must. The order of the text never decides.
+func (m *member) turn() int {
+	switch {
+	case m.Store != nil:
+		return 0
+	case len(m.Inserts()) > 0:
+		return 1
+	}
+	return 2
 }
 
 // agree leaves each member of a group of several with one division, or else finds the culprit.
@@ -93,7 +106,7 @@ func (g *group) narrow(changed ...*member) {
 			if !t.other.keep(supported, t.obstacle) {
 				continue
 			} else if len(t.other.divisions) == 0 {
-				g.culprit = t.other
+				g.culprit, g.disagreed = t.other, true
 				return
 			}
 			pending = append(pending, t.other)
@@ -105,6 +118,8 @@ func (g *group) narrow(changed ...*member) {
 func (m *member) reason() string {
 	if len(m.divisions) == 0 {
 		return m.obstacle
+	} else if m.group.disagreed {
+		return m.group.culprit.obstacle
 	}
 	return fmt.Sprintf("it is tied to %s, where %s", m.group.culprit.Name, m.group.culprit.obstacle)
 }
