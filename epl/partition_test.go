@@ -121,13 +121,13 @@ func TestPartitionsChangeNoRow(t *testing.T) {
 		floor float64 // of the cases with a natural key, the share in which a keyed rule's rows come from several partitions
 	}{
 		"own":         {func(t testing.TB) []recordedCase { return ownCases(t, 2) }, 0.7},
-		"scripts":     {scriptCases, 0},
+		"scripts":     {scriptCases, 0}, // few have rows of two keys
 		"assembled":   {assembledCases, 0.5},
 		"conformance": {conformanceCases, 0.45},
 	}
 	for name, suite := range suites {
 		t.Run(name, func(t *testing.T) {
-			cases, natural, divided := suite.cases(t), 0, 0
+			cases, natural, keyed, divided := suite.cases(t), 0, 0, 0
 			for _, c := range cases {
 				program, err := epl.Compile(c.Rules)
 				require.NoError(t, err, c.Name)
@@ -136,11 +136,15 @@ func TestPartitionsChangeNoRow(t *testing.T) {
 				if text := creation.ReplaceAllString(c.Rules, ""); !namesKey.MatchString(text) || sharesOneTurn.MatchString(text) {
 					continue
 				}
-				if natural++; slices.ContainsFunc(program.Rules(), func(r *epl.Rule) bool { return r.Placement == epl.Keyed && shared[r.Name] }) {
+				if natural++; slices.ContainsFunc(program.Rules(), func(r *epl.Rule) bool { return r.Placement == epl.Keyed && r.Emits }) {
+					keyed++
+				}
+				if slices.ContainsFunc(program.Rules(), func(r *epl.Rule) bool { return r.Placement == epl.Keyed && shared[r.Name] }) {
 					divided++
 				}
 			}
-			t.Logf("of %d cases, %d have a natural key, and %d of those were divided by it", len(cases), natural, divided)
+			t.Logf("of %d cases, %d name a key, %d of those are keyed, and %d give rows from several partitions", len(cases), natural, keyed, divided)
+			assert.Greater(t, float64(keyed), 0.55*float64(natural))
 			assert.GreaterOrEqual(t, float64(divided), suite.floor*float64(natural))
 		})
 	}

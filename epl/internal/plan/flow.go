@@ -147,12 +147,14 @@ func substituted(key []*ir.Expr, column func(i int) *ir.Expr) (result []*ir.Expr
 	nodes := 0
 	for _, e := range key {
 		e = e.Rewrite(func(part *ir.Expr) *ir.Expr {
-			if part.Op == ir.OpColumn {
+			switch part.Op {
+			case ir.OpColumn:
 				return column(part.Index)
-			} else if part.Op == ir.OpPresent { // an event always is
+			case ir.OpPresent: // an event always is
 				return ir.Const(part.Type, value.Bool(true))
+			default:
+				return nil
 			}
-			return nil
 		})
 		if e.Has(func(*ir.Expr) bool { nodes++; return nodes > maxKeyNodes }) {
 			return nil
