@@ -75,7 +75,7 @@ func BenchmarkCheck(b *testing.B) {
 				require.Equal(b, []int{10_000, 50_000, 100}, []int{report.Queues, report.Bindings, report.Drift})
 			}
 			b.ReportMetric(float64((b.Elapsed()/time.Duration(b.N) - reply).Milliseconds()), "beyond-ms")
-			b.ReportMetric(float64(((processorTime(b)-before)/time.Duration(b.N)).Milliseconds()), "cpu-ms")
+			b.ReportMetric(float64(((processorTime(b) - before) / time.Duration(b.N)).Milliseconds()), "cpu-ms")
 		})
 	}
 }
