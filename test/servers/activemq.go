@@ -70,12 +70,14 @@ func ActiveMQ(t testing.TB) *ActiveMQServer {
 }
 
 // mavenJar returns a library's path in the local repository, having fetched it if need be.
-func mavenJar(t testing.TB, group, artifact, version string) string {
+func mavenJar(t testing.TB, group, artifact, version string, classifier ...string) string {
 	home, err := os.UserHomeDir()
 	require.NoError(t, err)
-	jar := filepath.Join(home, ".m2/repository", strings.ReplaceAll(group, ".", "/"), artifact, version, artifact+"-"+version+".jar")
+	jar := filepath.Join(home, ".m2/repository", strings.ReplaceAll(group, ".", "/"), artifact, version,
+		strings.Join(append([]string{artifact, version}, classifier...), "-")+".jar")
 	if _, err := os.Stat(jar); err != nil {
-		output, err := exec.Command(find(t, "maven", "mvn"), "-q", "dependency:get", "-Dtransitive=false", "-Dartifact="+group+":"+artifact+":"+version).CombinedOutput()
+		coordinates := strings.Join(append([]string{group, artifact, version, "jar"}, classifier...), ":")
+		output, err := exec.Command(find(t, "maven", "mvn"), "-q", "dependency:get", "-Dtransitive=false", "-Dartifact="+coordinates).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	}
 	return jar
