@@ -50,6 +50,12 @@ type RuleStats struct {
 	StateBytes int64
 }
 
+// Add adds the figures of the same rule in another partition.
+func (s *RuleStats) Add(more RuleStats) {
+	s.Events, s.Late, s.Matches = s.Events+more.Events, s.Late+more.Late, s.Matches+more.Matches
+	s.Shed, s.StateBytes = s.Shed+more.Shed, s.StateBytes+more.StateBytes
+}
+
 // NewEngine returns an engine with no state, whose clock stands at start.
 func (p *Program) NewEngine(start time.Time) *Engine { return p.NewPartition(0, start) }
 

@@ -87,7 +87,7 @@ func isSubsequence(part, whole []string) bool {
 // engine's order, which covers the order of each key and of time. It returns the rules whose rows came from several.
 func assertDivides(t *testing.T, c recordedCase) map[string]bool {
 	want, shared := divided{partitions: 1}.rows(t, c)[0], map[string]bool{}
-	for _, d := range []divided{{partitions: 2, trusting: true, restores: true}, {partitions: 7, trusting: true}, {partitions: 7, flooded: true}} {
+	for _, d := range []divided{{partitions: 2, trusting: true, restores: true}, {partitions: 7, trusting: true}, {partitions: 11, flooded: true}} {
 		got, givers := d.rows(t, c), map[string]int{}
 		if !assert.Equal(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(slices.Concat(got...))), "%s, %+v: %s", c.Name, d, c.Rules) {
 			break

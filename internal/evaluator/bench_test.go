@@ -11,9 +11,15 @@ import (
 
 // BenchmarkRecord times a record's whole way, from its survey to the engine, with the journal's encoding.
 func BenchmarkRecord(b *testing.B) {
+	for _, threads := range []int{1, 2} {
+		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) { benchmarkRecord(b, threads) })
+	}
+}
+
+func benchmarkRecord(b *testing.B, threads int) {
 	const batchSize = 1000
-	rules := compile(b, `create schema Request(host string, path string, user string, status int, ms double, bytes long);
-select host, avg(ms) as mean from Request#time(30 sec) group by host having count(*) >= 12 and count(*, status >= 500) * 4 > count(*);`)
+	rules := divided(b, `create schema Request(host string, path string, user string, status int, ms double, bytes long);
+select host, avg(ms) as mean from Request#time(30 sec) group by host having count(*) >= 12 and count(*, status >= 500) * 4 > count(*);`, threads)
 	e, wall, random := New(defaults, rules, epoch), epoch, rand.New(rand.NewPCG(1, 0))
 	e.Hooks.Journal = func([]byte) {}
 	logs, records := batchFrom("web")

@@ -13,16 +13,16 @@ import (
 // ConfigureDetector changes the failure detector's settings, which must be valid.
 func (e *Evaluator) ConfigureDetector(settings detector.Settings) {
 	e.journal(detectorEntry, settings.Encode)
-	e.engine.Detector.Configure(settings)
-	e.showOwnEvents()
+	e.engine.Detector().Configure(settings)
+	e.settle()
 }
 
 // Phi implements detector.Reader.
-func (e *Evaluator) Phi(source string) (float64, bool) { return e.engine.Detector.Phi(source) }
+func (e *Evaluator) Phi(source string) (float64, bool) { return e.engine.Detector().Phi(source) }
 
 // Peers implements detector.Reader.
 func (e *Evaluator) Peers() []detector.Peer {
-	peers := e.engine.Detector.Peers()
+	peers := e.engine.Detector().Peers()
 	for i := range peers {
 		if last := &peers[i].LastBeat; !last.IsZero() {
 			*last = e.wallTime(*last)

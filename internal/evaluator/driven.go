@@ -8,6 +8,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/detector"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
@@ -17,8 +18,9 @@ type driven Evaluator
 
 func (d *driven) Restart(at time.Time) {
 	e := (*Evaluator)(d)
+	settings := e.engine.Detector().Settings() // which runs the old engine's last steps, in the old life
 	e.life++
-	e.adopt(detector.NewEngine(e.rules.Program, e.engine.Detector.Settings(), at, e.partition))
+	e.adopt(threads.Start(e.rules.Program, detector.New(settings, at.UnixMilli()), e.held()))
 	e.began(true)
 	if e.successor != nil { // the clock went back, and might never reach the handover
 		e.handOver()
@@ -26,6 +28,7 @@ func (d *driven) Restart(at time.Time) {
 }
 
 func (d *driven) Discount(span time.Duration) {
+	_ = d.engine.Flush()
 	if w := d.Hooks.Witness; w != nil {
 		w.Discounted(d.engine.Now(), span)
 	}
@@ -48,7 +51,11 @@ func (d *driven) Run(events []byte) { d.RunLate(events, time.Time{}) }
 
 func (d *driven) RunLate(events []byte, own time.Time) {
 	e, r := (*Evaluator)(d), wire.NewReader(events)
-	for e.trace = readTrace(r); len(r.Rest()) > 0; {
+	trace := readTrace(r)
+	if !trace.IsZero() {
+		e.engine.SetCause(trace)
+	}
+	for len(r.Rest()) > 0 {
 		if schema, values, secondary := e.rules.readEvent(r, e.edition); schema != nil {
 			if e.clustered {
 				e.engine.SetSecondary(secondary)
@@ -56,13 +63,15 @@ func (d *driven) RunLate(events []byte, own time.Time) {
 			e.send(schema, values, own)
 		}
 	}
-	e.trace = match.Trace{}
+	if !trace.IsZero() {
+		e.engine.SetCause(nil)
+	}
 	e.showOwnEvents()
 }
 
 // send runs an event. Its own time is zero unless it is late.
 func (e *Evaluator) send(schema *epl.Schema, values []epl.Value, own time.Time) {
-	if e.ran(schema, values, own); own.IsZero() {
+	if own.IsZero() {
 		_ = e.engine.SendValues(schema, values)
 	} else {
 		_ = e.engine.SendLate(schema, values, own)
@@ -103,6 +112,12 @@ func (e *Evaluator) onRuleNotice(notice epl.Notice) {
 	e.reportSeldom(eventType, rule, kind, notice.Text)
 }
 
+// settle ends each change. Several threads gather what they are given, and it must all have run by then.
+func (e *Evaluator) settle() {
+	_ = e.engine.Flush()
+	e.showOwnEvents()
+}
+
 // showOwnEvents gives the rules the reports made since the engine was last at rest.
 func (e *Evaluator) showOwnEvents() {
 	if len(e.ownEvents) > 0 {
@@ -111,6 +126,7 @@ func (e *Evaluator) showOwnEvents() {
 }
 
 func (e *Evaluator) sendOwnEvents() {
+	_ = e.engine.Flush()
 	for _, event := range e.ownEvents {
 		if schema := e.rules.Program.Schema(event.Name); schema != nil && schema.Used {
 			values := make([]epl.Value, len(schema.Properties))
@@ -121,5 +137,6 @@ func (e *Evaluator) sendOwnEvents() {
 			e.send(schema, values, time.Time{})
 		}
 	}
+	_ = e.engine.Flush()
 	e.ownEvents = nil // with any that these caused, so that a rule on its own failures cannot loop
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 	"github.com/otelcol-reflex/reflex/internal/retries"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
@@ -55,13 +56,12 @@ type Evaluator struct {
 	handover  time.Time // the last record that was bound without the successor
 	edition   uint64    // counts rule changes; events are tagged with that of the rules they were bound for
 
-	engine  *detector.Engine
+	engine  *threads.Engine
 	stage   *ordering.Stage
 	history retries.History
 	output
 
 	intake
-	trace     match.Trace // of the record whose events are running
 	entry     wire.Writer
 	ownEvents []*match.Match // waiting to be shown to the rules
 }
@@ -73,13 +73,21 @@ func New(settings Settings, rules *Rules, wall time.Time) *Evaluator {
 
 func (e *Evaluator) begin(wall time.Time) *Evaluator {
 	e.stage = ordering.New(e.settings.Time, wall, (*driven)(e))
-	e.adopt(detector.NewEngine(e.rules.Program, detector.DefaultSettings(), e.stage.Clock(), e.partition))
+	e.adopt(threads.Start(e.rules.Program, detector.New(detector.DefaultSettings(), e.stage.Clock().UnixMilli()), e.held()))
 	return e
 }
 
-func (e *Evaluator) adopt(engine *detector.Engine) {
+// held says which of the rules' partitions the engine holds.
+func (e *Evaluator) held() int {
+	if e.clustered {
+		return e.partition
+	}
+	return threads.All
+}
+
+func (e *Evaluator) adopt(engine *threads.Engine) {
 	e.engine, engine.OnRefusal = engine, e.onRefusedSource
-	engine.OnEvent = func(schema *epl.Schema, values []epl.Value) { e.ran(schema, values, time.Time{}) }
+	engine.OnEvent = e.ran
 	engine.SetStateLimit(e.settings.MaxRuleBytes)
 	engine.Listen(e.onMatch)
 	engine.OnNotice(e.onRuleNotice)
@@ -108,6 +116,7 @@ func (e *Evaluator) ResetCounters() { e.stage.Counters = ordering.Counters{} }
 func (e *Evaluator) Tick(wall time.Time) (behind bool) {
 	e.journal(tickEntry, func(w *wire.Writer) { w.Int(wall.UnixNano()) })
 	behind = e.stage.Tick(wall)
+	e.settle()
 	e.history.Expire(e.stage.Uptime())
 	return behind
 }
@@ -141,7 +150,9 @@ func (e *Evaluator) handOver() {
 	if err != nil {
 		e.report(match.FailureEvent, "", "reload", "the rules' state could not be carried over, so they all start empty: "+err.Error())
 		e.life++
-		e.adopt(detector.StartEngine(e.successor.Program, e.engine.Detector, e.partition))
+		e.adopt(threads.Start(e.successor.Program, e.engine.Detector(), e.held()))
+	} else if e.successor.Program.Partitions() != e.rules.Program.Partitions() {
+		e.life++ // a partition that there was before would number its matches as it did then
 	}
 	e.rules, e.successor = e.successor, nil
 	e.edition++
@@ -149,7 +160,7 @@ func (e *Evaluator) handOver() {
 	if e.Hooks.Reloaded != nil {
 		e.Hooks.Reloaded(changes)
 	}
-	e.showOwnEvents()
+	e.settle()
 }
 
 // Report adds one of Reflex's own events to the matches, and shows it to the rules.
@@ -160,7 +171,7 @@ func (e *Evaluator) Report(eventType, rule, kind, message string) {
 		}
 	})
 	e.report(eventType, rule, kind, message)
-	e.showOwnEvents()
+	e.settle()
 }
 
 func (s Settings) encode(w *wire.Writer) {

@@ -72,7 +72,7 @@ func (e *Evaluator) admitOwn(wall time.Time, events []*match.Match) {
 
 func (e *Evaluator) admit(wall time.Time) {
 	e.stage.Admit(wall, &e.batch)
-	e.showOwnEvents()
+	e.settle()
 }
 
 // bind fills the intake, and notes the records' uids as seen.

@@ -46,7 +46,8 @@ func (q *matchQueue) pop() *match.Match {
 func (e *Evaluator) onMatch(row *epl.Match) {
 	rule, m := row.Rule, match.FromRow(row)
 	m.UID, m.Time = e.uid(rule.Version, row.Epoch, row.Serial), e.wallTime(row.Time)
-	m.Actions, m.Trace = e.rules.actionsOf(rule), e.trace
+	m.Actions = e.rules.actionsOf(rule)
+	m.Trace, _ = e.engine.Cause().(match.Trace)
 	m.Refilling = len(m.Actions) > 0 && row.Reason == "" && e.engine.Refilling(rule)
 	if row.State != "" {
 		e.scratch = epl.AppendValue(e.scratch[:0], epl.List(row.Group...))
@@ -72,7 +73,7 @@ func (e *Evaluator) uid(version string, epoch, serial uint64) string {
 	*w = (*w)[:0]
 	w.Text(e.origin)
 	w.Text(version)
-	for _, n := range [...]uint64{e.life, epoch, uint64(e.partition), serial >> 48} {
+	for _, n := range [...]uint64{e.life, epoch, uint64(e.engine.Partition()), serial >> 48} {
 		w.Uint(n)
 	}
 	uid := xxh3.Hash128(*w)
@@ -156,7 +157,7 @@ func (e *Evaluator) Taken(upTo uint64, untaken []*match.Match) {
 		e.reportSeldom(match.LimitEvent, e.kept.pop().Name, "untaken_actions",
 			"the actions that no exporter took reached limits::undelivered_matches_mib, so the oldest were dropped")
 	}
-	e.showOwnEvents()
+	e.settle()
 }
 
 // RetryKept offers the untaken actions again, as is worth doing once the configuration may have changed.

@@ -30,7 +30,7 @@ func (w *world) disturb(random *rand.Rand) {
 	case n < 47:
 		w.tick(pick(3*time.Second, time.Minute, -5*time.Second, -time.Hour))
 	case n < 49:
-		w.Reload(compile(w.t, editions[random.IntN(len(editions))]))
+		w.Reload(divided(w.t, editions[random.IntN(len(editions))], w.threads))
 	case n < 50:
 		settings := defaults
 		settings.Time.MaxDelay, settings.Time.MaxWaitingBytes = pick(3*time.Second, 10*time.Second), 1000<<random.IntN(10)
@@ -83,6 +83,7 @@ func TestCrashesAndSnapshotsChangeNoMatch(t *testing.T) {
 		settings.Time.MaxDelay = 10 * time.Second
 		run := func(crashes *rand.Rand) *world {
 			random, w := rand.New(rand.NewPCG(seed, 0)), newWorld(t, editions[0], settings)
+			w.divide(1 + int(seed%3))
 			for range 1500 {
 				if w.disturb(random); crashes == nil {
 					continue

@@ -44,6 +44,14 @@ func (r *Rules) Divided(partitions int) (*Rules, error) {
 	return compileDivided(r.sources, r.schemas, r.zone, partitions)
 }
 
+// CheckMoves returns epl.Diagnostics if running next would start unchanged rules empty, as they are placed otherwise there.
+func (r *Rules) CheckMoves(next *Rules) error {
+	if moves := r.Program.Moves(next.Program); len(moves) > 0 {
+		return moves
+	}
+	return nil
+}
+
 func compileDivided(sources, schemas []epl.Source, zone *time.Location, partitions int) (*Rules, error) {
 	program, err := rulefiles.CompileForCollector(sources, zone, partitions, schemas...)
 	if err != nil {

@@ -1,7 +1,6 @@
 package evaluator
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
 	"github.com/otelcol-reflex/reflex/internal/retries"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
@@ -28,7 +28,7 @@ type Snapshot struct {
 	stage         *ordering.Snapshot
 	history       *retries.Snapshot
 	pending, kept []*match.Match
-	engine        *epl.Snapshot
+	engine        *threads.Snapshot
 	detector      []byte
 }
 
@@ -54,7 +54,7 @@ func (e *Evaluator) Snapshot() *Snapshot {
 	}
 	return &Snapshot{
 		fields: w, stage: e.stage.Snapshot(), history: e.history.Snapshot(), engine: e.engine.Snapshot(),
-		pending: slices.Clone(e.pending.matches), kept: slices.Clone(e.kept.matches), detector: e.engine.Detector.Save(),
+		pending: slices.Clone(e.pending.matches), kept: slices.Clone(e.kept.matches), detector: e.engine.Detector().Save(),
 	}
 }
 
@@ -125,13 +125,13 @@ func (e *Evaluator) Restore(snapshot []byte) (err error) {
 }
 
 func (e *Evaluator) restoreEngine(stored []byte, peers *detector.Detector) error {
-	saved, err := epl.ReadSnapshot(bytes.NewReader(stored))
+	saved, err := threads.ReadSnapshot(stored)
 	if errors.Is(err, epl.ErrNewerFormat) {
 		return fmt.Errorf("%w: %w", journal.ErrNewerFormat, err)
 	} else if err != nil {
 		return err
 	}
-	engine, changes, err := detector.RestoreEngine(e.rules.Program, saved, peers, e.partition)
+	engine, changes, err := threads.Restore(e.rules.Program, saved, peers, e.held())
 	if err != nil {
 		return err
 	}

@@ -48,5 +48,5 @@ func (r *Rules) CompileAside(sources []epl.Source) (*epl.Program, error) {
 	return rulefiles.Compile(sources, r.zone, r.schemas...)
 }
 
-// Inspect lends the engine to read, which must not change or keep it.
-func (e *Evaluator) Inspect(read func(*epl.Engine)) { read(e.engine.Engine) }
+// Inspect lends the engine of each partition to read, which must not change or keep it.
+func (e *Evaluator) Inspect(read func(*epl.Engine)) { e.engine.Inspect(read) }

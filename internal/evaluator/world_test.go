@@ -27,6 +27,7 @@ var (
 type world struct {
 	*Evaluator
 	t        require.TestingT
+	threads  int
 	wall     time.Time
 	snapshot []byte
 	entries  [][]byte
@@ -39,8 +40,20 @@ func compile(t require.TestingT, text string) *Rules {
 	return rules
 }
 
+func divided(t require.TestingT, text string, threads int) *Rules {
+	rules, err := compile(t, text).Divided(threads)
+	require.NoError(t, err)
+	return rules
+}
+
+// divide moves the rules, and those of later reloads, to a number of threads.
+func (w *world) divide(threads int) {
+	w.threads = threads
+	w.Reload(divided(w.t, w.rules.sources[0].Text, threads))
+}
+
 func newWorld(t require.TestingT, rules string, settings Settings) *world {
-	w := &world{Evaluator: New(settings, compile(t, rules), epoch), t: t, wall: epoch}
+	w := &world{Evaluator: New(settings, compile(t, rules), epoch), t: t, threads: 1, wall: epoch}
 	w.origin = "the same in every run"
 	w.checkpoint()
 	w.Hooks.Journal = w.record

@@ -29,12 +29,14 @@ const (
 type Engine struct {
 	// OnRefusal, if set, is told of each beat whose source cannot be watched.
 	OnRefusal func(message string)
-	// OnEvent, if set, sees each of the detector's events before the matches that it causes.
-	OnEvent func(schema *epl.Schema, values []epl.Value)
+	// OnEvent, if set, sees each event, the detector's too, in order and before the matches that it causes.
+	// Its own time is zero unless it is late.
+	OnEvent func(schema *epl.Schema, values []epl.Value, own time.Time)
 
 	program    *epl.Program
 	partitions []*partition
 	only       *detector.Engine // if there is just one
+	lone       bool             // the program's other partitions are elsewhere
 	onMatch    func(*epl.Match)
 	onNotice   func(epl.Notice)
 	fences     []fence
@@ -51,6 +53,7 @@ type Engine struct {
 	rounds  [2]round
 	size    int     // how many steps run at a time
 	telling *output // what a listener is being told
+	shown   shown
 	failure error
 }
 
@@ -62,21 +65,26 @@ type cause struct {
 
 // New returns an engine with no state. The program must come from detector.Compile.
 func New(program *epl.Program, settings detector.Settings, start time.Time) *Engine {
-	return Start(program, detector.New(settings, start.UnixMilli()))
+	return Start(program, detector.New(settings, start.UnixMilli()), All)
 }
 
-// Start returns an engine whose rules start empty, at the time of a detector that goes on.
-func Start(program *epl.Program, d *detector.Detector) *Engine {
-	e := &Engine{limit: epl.DefaultStateLimit}
-	e.adopt(program, []*detector.Engine{detector.StartEngine(program, d, 0)})
+// All stands for all of a program's partitions, in place of the index of one.
+const All = -1
+
+// Start returns an engine whose rules start empty, at the time of a detector that goes on. It holds All partitions,
+// or the one of an index, whose events the caller routes.
+func Start(program *epl.Program, d *detector.Detector, partition int) *Engine {
+	e := &Engine{limit: epl.DefaultStateLimit, lone: partition != All}
+	e.adopt(program, []*detector.Engine{detector.StartEngine(program, d, max(partition, 0))})
 	return e
 }
 
 // adopt takes engines for the first of a program's partitions, and starts the rest.
 func (e *Engine) adopt(program *epl.Program, engines []*detector.Engine) {
-	kept := min(len(e.partitions), program.Partitions())
+	count := e.countFor(program)
+	kept := min(len(e.partitions), count)
 	e.program, e.partitions, e.only = program, e.partitions[:kept], nil
-	for i := kept; i < program.Partitions(); i++ {
+	for i := kept; i < count; i++ {
 		if i == len(engines) {
 			e.fence(program)
 			engines = append(engines, detector.NewEngine(program, engines[0].Detector.Settings(), engines[0].Now(), i))
@@ -92,9 +100,16 @@ func (e *Engine) adopt(program *epl.Program, engines []*detector.Engine) {
 	}
 }
 
+func (e *Engine) countFor(program *epl.Program) int {
+	if e.lone {
+		return 1
+	}
+	return program.Partitions()
+}
+
 // fence comes before each partition's engine or router is made.
 func (e *Engine) fence(program *epl.Program) {
-	if program.Partitions() > 1 {
+	if e.countFor(program) > 1 {
 		e.fences = append(e.fences, newFence())
 	}
 }
@@ -131,7 +146,7 @@ func (e *Engine) Partition() int {
 	if e.telling != nil {
 		return e.telling.partition
 	}
-	return 0
+	return e.partitions[0].Partition()
 }
 
 // Now returns the clock; to a listener, as it stood when what it is hearing of happened.
@@ -152,9 +167,13 @@ func (e *Engine) Refilling(rule *epl.Rule) bool {
 	return e.only != nil && e.only.Refilling(rule)
 }
 
+// SetSecondary is epl.Engine's, for an engine that holds the partition of an index.
+func (e *Engine) SetSecondary(secondary bool) { e.only.SetSecondary(secondary) }
+
 // SendValues is epl.Engine's. A rule's failure may be returned by a later call, at the latest by Flush.
 func (e *Engine) SendValues(schema *epl.Schema, values []epl.Value) error {
 	if e.only != nil {
+		e.show(schema, values, time.Time{})
 		return e.only.SendValues(schema, values)
 	}
 	return e.gather(Event(schema, values))
@@ -163,6 +182,7 @@ func (e *Engine) SendValues(schema *epl.Schema, values []epl.Value) error {
 // SendLate is epl.Engine's.
 func (e *Engine) SendLate(schema *epl.Schema, values []epl.Value, own time.Time) error {
 	if e.only != nil {
+		e.show(schema, values, own)
 		return e.only.SendLate(schema, values, own)
 	}
 	return e.gather(Step{schema, values, own.UnixMilli()})
@@ -208,7 +228,8 @@ func (e *Engine) flush() {
 	e.copies.Reset()
 }
 
-// Run runs steps that the caller already holds, which spares copying them. Each tick must be at or after the clock.
+// Run runs steps that the caller already holds, which spares copying them. Each tick must be at or after
+// the clock. It is not for an engine with OnEvent.
 func (e *Engine) Run(steps []Step) error {
 	if e.only == nil {
 		e.flush()
@@ -261,9 +282,7 @@ func (e *Engine) Stats() []epl.RuleStats {
 	sums := make([]epl.RuleStats, len(e.program.Rules()))
 	e.each(func(p *partition) {
 		for i, s := range p.Stats() {
-			sum := &sums[i]
-			sum.Events, sum.Late, sum.Matches = sum.Events+s.Events, sum.Late+s.Late, sum.Matches+s.Matches
-			sum.Shed, sum.StateBytes = sum.Shed+s.Shed, sum.StateBytes+s.StateBytes
+			sums[i].Add(s)
 		}
 	})
 	return sums

@@ -51,10 +51,14 @@ type heard struct {
 	rows     []string // that do not depend on the number of partitions
 	numbered []string
 	times    []time.Time
+	events   []string
 }
 
 func (h *heard) adopt(t *testing.T, e *Engine) *heard {
 	h.Engine = e
+	e.OnEvent = func(schema *epl.Schema, values []epl.Value, own time.Time) {
+		h.events = append(h.events, fmt.Sprint(schema.Name, values, e.Now().UnixMilli(), own.UnixMilli()))
+	}
 	e.Listen(func(m *epl.Match) {
 		assert.Equal(t, m.Time, e.Now())
 		row := fmt.Sprint(m.Rule.Name, " ", m.Time.Sub(start), " ", m.State, m.Reason, m.Values, m.Group, e.Cause())
@@ -77,7 +81,7 @@ func (h *heard) restart(t *testing.T, program *epl.Program) epl.Changes {
 	require.NoError(t, err)
 	peers, err := detector.Restore(h.Detector().Save())
 	require.NoError(t, err)
-	engine, changes, err := Restore(program, saved, peers)
+	engine, changes, err := Restore(program, saved, peers, All)
 	require.NoError(t, err)
 	h.adopt(t, engine)
 	return changes
@@ -123,6 +127,7 @@ func TestThreadsGiveOneThreadsMatchesAndCounts(t *testing.T) {
 	for _, n := range []int{2, 7} {
 		several := listen(t, compile(t, rules, n)).play(t, events, nil)
 		require.True(t, slices.Equal(sorted(one.rows), sorted(several.rows)), "%d threads", n)
+		assert.True(t, slices.Equal(one.events, several.events))
 		assert.True(t, slices.IsSortedFunc(several.times, time.Time.Compare))
 		assert.ElementsMatch(t, one.Detector().Peers(), several.Detector().Peers())
 		for i, stats := range several.Stats() {

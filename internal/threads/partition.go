@@ -28,7 +28,9 @@ type partition struct {
 
 func newPartition(owner *Engine, engine *detector.Engine) *partition {
 	p := &partition{Engine: engine, owner: owner}
-	engine.TrustRouting()
+	if !owner.lone {
+		engine.TrustRouting()
+	}
 	engine.SetStateLimit(owner.limit)
 	engine.Listen(p.onMatch)
 	engine.OnNotice(func(n epl.Notice) {
@@ -103,9 +105,9 @@ func (p *partition) onMatch(m *epl.Match) {
 }
 
 func (p *partition) onEvent(schema *epl.Schema, values []epl.Value) {
-	if see := p.owner.OnEvent; see != nil {
+	if p.owner.OnEvent != nil {
 		values = epl.List(values...).Clone().Items()
-		p.onNews(func() { see(schema, values) })
+		p.onNews(func() { p.owner.show(schema, values, time.Time{}) })
 	}
 }
 

@@ -52,6 +52,8 @@ func (e *Engine) runRounds(steps []Step) {
 	if len(steps) == 0 {
 		return
 	}
+	e.shown = shown{steps: steps}
+	e.shown.match.Time = e.partitions[0].Now()
 	running, next := &e.rounds[0], &e.rounds[1]
 	for running.cover(0, 0, len(e.partitions)); running.from < len(steps); running, next = next, running {
 		e.size = min(max(e.size, shortRound), longRound)
@@ -63,13 +65,14 @@ func (e *Engine) runRounds(steps []Step) {
 				next.stretches[i-1].route(p.router, steps, e.count)
 			}
 		})
-		if told, size := e.tell(e.partitions), running.to-running.from; told > manyMatches {
+		told, size := e.tell(e.partitions), running.to-running.from
+		if e.showUpTo(running.to); told > manyMatches {
 			e.size = size / 2
 		} else if told < manyMatches/2 && size == e.size {
 			e.size *= 2
 		}
 	}
-	e.count += uint64(len(steps))
+	e.count, e.shown = e.count+uint64(len(steps)), shown{}
 }
 
 // fork does the work of some steps for each partition, and waits for all.
@@ -110,6 +113,7 @@ func (e *Engine) tell(partitions []*partition) (told int) {
 			out.cause = causes[0].label
 		}
 		p.told++
+		e.showUpTo(out.step + 1)
 		if e.pass(out); p.told == len(p.held) {
 			p.forget()
 			waiting = slices.Delete(waiting, first, first+1)
@@ -123,6 +127,34 @@ func (e *Engine) pass(out *output) {
 		e.onMatch(&out.match)
 	} else {
 		out.news()
+	}
+}
+
+// shown is how far OnEvent has seen the steps that are running.
+type shown struct {
+	output // for the clock
+	steps  []Step
+	next   int
+}
+
+func (e *Engine) showUpTo(end int) {
+	s := &e.shown
+	for e.telling = &s.output; e.OnEvent != nil && s.next < min(end, len(s.steps)); s.next++ {
+		switch step := &s.steps[s.next]; {
+		case step.schema == nil:
+			s.match.Time = time.UnixMilli(step.millis).UTC()
+		case step.millis == onTime:
+			e.show(step.schema, step.values, time.Time{})
+		default:
+			e.show(step.schema, step.values, time.UnixMilli(step.millis))
+		}
+	}
+	e.telling = nil
+}
+
+func (e *Engine) show(schema *epl.Schema, values []epl.Value, own time.Time) {
+	if e.OnEvent != nil {
+		e.OnEvent(schema, values, own)
 	}
 }
 

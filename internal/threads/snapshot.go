@@ -115,16 +115,16 @@ func (s *Snapshot) split(stored []byte) (parts [][]byte, err error) {
 	return parts, nil
 }
 
-// Restore is detector.RestoreEngine for all partitions. If the program has another number of them than
+// Restore is detector.RestoreEngine for All partitions, or for one. If the program has another number of them than
 // the snapshot, every rule starts empty, as in Reload.
-func Restore(program *epl.Program, s *Snapshot, d *detector.Detector) (_ *Engine, changes epl.Changes, err error) {
-	e := &Engine{limit: epl.DefaultStateLimit, count: s.count}
-	engines := make([]*detector.Engine, min(len(s.parts), program.Partitions()))
+func Restore(program *epl.Program, s *Snapshot, d *detector.Detector, partition int) (_ *Engine, changes epl.Changes, err error) {
+	e := &Engine{limit: epl.DefaultStateLimit, count: s.count, lone: partition != All}
+	engines := make([]*detector.Engine, min(len(s.parts), e.countFor(program)))
 	for i := range engines {
 		if e.fence(program); i > 0 {
 			d = detector.New(d.Settings(), s.parts[i].Time().UnixMilli())
 		}
-		if engines[i], changes, err = detector.RestoreEngine(program, s.parts[i], d, i); err != nil {
+		if engines[i], changes, err = detector.RestoreEngine(program, s.parts[i], d, max(i, partition)); err != nil {
 			return nil, changes, err
 		}
 	}

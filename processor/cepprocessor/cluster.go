@@ -125,10 +125,15 @@ func (c *membership) publishWantedRules(refusal error) bool {
 	}
 	rules, err := c.files.wanted.Divided(c.config.Cluster.Get().Partitions)
 	if err == nil {
-		c.files.wanted = rules
-		err = c.member.Publish(c.running, evaluator.Edition{Settings: c.config.settings(), Detector: c.detector, Rules: rules})
+		c.files.wanted, err = rules, c.checkMoves(rules) // the cluster's rules may have changed since these were compiled
 	}
 	if err == nil {
+		err = c.member.Publish(c.running, evaluator.Edition{Settings: c.config.settings(), Detector: c.detector, Rules: rules})
+	}
+	if _, refused := errors.AsType[epl.Diagnostics](err); refused {
+		c.files.wanted = nil
+		return c.publishWantedRules(err)
+	} else if err == nil {
 		c.files.wanted, c.complaint = nil, ""
 	} else if c.running.Err() == nil && err.Error() != c.complaint {
 		c.complaint = err.Error()
@@ -172,5 +177,6 @@ func (c *membership) Show(matches []*match.Match) { c.book.addMatches(matches) }
 func (c *membership) Announce(rules *evaluator.Rules) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.divided.Store(rules)
 	c.publishRules(cluster.Origin(c.config.Cluster.Get().Group), rules.Program)
 }

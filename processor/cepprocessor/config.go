@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/duration"
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/ordering"
+	"github.com/otelcol-reflex/reflex/internal/threads"
 )
 
 // Config is the processor's configuration. README.md describes each setting.
@@ -28,7 +29,9 @@ type Config struct {
 	MaxDelay time.Duration `mapstructure:"max_delay"`
 	// Timezone is the IANA name of the zone that calendar rules follow.
 	Timezone string `mapstructure:"timezone"`
-	Limits   Limits `mapstructure:"limits"`
+	// Threads is how many threads run the rules, each for its own keys.
+	Threads int    `mapstructure:"threads"`
+	Limits  Limits `mapstructure:"limits"`
 	// Cluster makes the processor a member of a cluster, whose state is in Kafka.
 	Cluster configoptional.Optional[cluster.Config] `mapstructure:"cluster"`
 }
@@ -59,6 +62,11 @@ func (c *Config) Validate() error {
 		errs = append(errs, fmt.Errorf("max_delay (%v) must be between min_delay (%v) and a year", c.MaxDelay, c.MinDelay))
 	}
 	errs = append(errs, duration.CheckUnit("min_delay", c.MinDelay), duration.CheckUnit("max_delay", c.MaxDelay))
+	if c.Threads < 1 || c.Threads > threads.Most {
+		errs = append(errs, fmt.Errorf("threads must be between 1 and %d", threads.Most))
+	} else if c.Threads > 1 && c.Cluster.HasValue() {
+		errs = append(errs, errors.New("threads cannot be set beside cluster, which divides the rules by cluster::partitions"))
+	}
 	if _, err := time.LoadLocation(c.Timezone); err != nil {
 		errs = append(errs, fmt.Errorf("timezone must be an IANA name such as Europe/Paris, or Local: %w", err))
 	}

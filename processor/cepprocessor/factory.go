@@ -26,7 +26,7 @@ func NewFactory() processor.Factory {
 
 func createDefaultConfig() component.Config {
 	return &Config{
-		Passthrough: true, MinDelay: 2 * time.Second, MaxDelay: time.Minute, Timezone: "UTC",
+		Passthrough: true, MinDelay: 2 * time.Second, MaxDelay: time.Minute, Timezone: "UTC", Threads: 1,
 		Limits:  Limits{RuleState: 1024, WaitingEvents: 1024, UndeliveredMatches: 128},
 		Cluster: configoptional.Default(cluster.DefaultConfig()),
 	}

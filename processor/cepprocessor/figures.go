@@ -49,7 +49,5 @@ func (f *figureSum) add(more registry.RuleFigures) {
 		f.place[more.Rule], f.rules = len(f.rules), append(f.rules, more)
 		return
 	}
-	sum := &f.rules[place]
-	sum.Events, sum.Late, sum.Matches = sum.Events+more.Events, sum.Late+more.Late, sum.Matches+more.Matches
-	sum.Shed, sum.StateBytes = sum.Shed+more.Shed, sum.StateBytes+more.StateBytes
+	f.rules[place].Add(more.RuleStats)
 }

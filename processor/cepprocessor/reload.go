@@ -206,9 +206,15 @@ func (s *service) applyWantedRules(refusal error) {
 	if wanted == nil || successor != nil {
 		return
 	}
-	if s.files.wanted = nil; running.Same(wanted) {
+	s.files.wanted = nil
+	wanted, err := s.divideAmongThreads(running, wanted)
+	if err != nil {
+		s.reportFaults(err, s.state.Report)
+		return
+	} else if running.Same(wanted) {
 		return
 	}
+	s.divided.Store(wanted)
 	s.state.Reload(wanted)
 	s.state.RetryKept()
 	if _, successor = s.state.Rules(); successor != nil {
@@ -231,6 +237,7 @@ func (s *service) logChanges(changes epl.Changes) {
 
 func (s *service) publishRunningRules() {
 	running, _ := s.state.Rules()
+	s.divided.Store(running)
 	s.publishRules(s.state.Origin(), running.Program)
 }
 

@@ -28,6 +28,8 @@ const shutdownGrace = 5 * time.Second
 // Every change to the state is made under mu, and appends its journal entry there. Nothing that can
 // wait happens under mu: callers commit the journal, and call the pipelines, after they let go of it.
 type service struct {
+	divided atomic.Pointer[evaluator.Rules] // the latest rules to run, as they are placed
+
 	id        component.ID
 	config    *Config
 	telemetry component.TelemetrySettings

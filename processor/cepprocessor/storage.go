@@ -34,7 +34,11 @@ func (s *service) openState(ctx context.Context, host component.Host, rules *eva
 		if rulesErr != nil {
 			return nil, rulesErr
 		}
-		return evaluator.New(s.config.settings(), rules, time.Now()), nil
+		divided, err := rules.Divided(s.config.Threads)
+		if err != nil {
+			return nil, err
+		}
+		return evaluator.New(s.config.settings(), divided, time.Now()), nil
 	})
 	if err != nil {
 		return nil, err

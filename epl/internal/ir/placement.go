@@ -108,3 +108,17 @@ func (s *Statement) StateName() string {
 	}
 	return "the variable " + s.Variable.Name
 }
+
+// KeepsState reports whether the statement may remember anything of its own from one event to the next.
+func (s *Statement) KeepsState() bool {
+	if s.Context != nil || s.Store != nil || s.Variable != nil || len(s.Patterns) > 0 {
+		return true
+	}
+	keeps := func(stream *Stream) bool {
+		return stream.Filter == nil || stream.Store() == nil && len(stream.Windows)+len(stream.Source.Extras) > 0
+	}
+	q := s.Query
+	return slices.ContainsFunc(s.Subqueries, func(sub *Subquery) bool { return sub.Streams[0].Store() == nil }) ||
+		s.On != nil && keeps(s.On.Trigger) ||
+		q != nil && (q.Grouped() && !q.Triggered || q.Output != nil || slices.ContainsFunc(q.Streams, keeps))
+}

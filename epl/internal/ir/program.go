@@ -34,6 +34,7 @@ type Statement struct {
 	Name     string
 	Index    int
 	Version  string
+	Meaning  string // planned: Version, before the placement is made part of it
 	Syntax   *syntax.Statement
 	Context  *Context
 	Query    *Query

@@ -51,7 +51,7 @@ func place(program *ir.Program) *placer {
 		p.formGroups()
 	}
 	for _, s := range program.Statements {
-		s.Placement = p.placementOf(s)
+		s.Placement, s.Meaning = p.placementOf(s), s.Version
 	}
 	return p
 }
