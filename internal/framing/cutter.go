@@ -64,10 +64,20 @@ func (r *Rule) tooLong() error {
 	return fmt.Errorf("the frame is longer than max_frame_size, which is %d bytes", r.max)
 }
 
-func lineEnd(data []byte) int {
-	for i, b := range data {
-		if b <= '\r' && (b == '\r' || b == '\n') {
-			return i
+// LineEnd returns the place of the first CR or LF, or -1. It looks a window at a time, so that text with only one
+// of the two is not searched to its end for the other at each line.
+func LineEnd(data []byte) int {
+	const window = 128
+	for start := 0; start < len(data); start += window {
+		part := data[start:min(len(data), start+window)]
+		at := bytes.IndexByte(part, '\n')
+		if at >= 0 {
+			part = part[:at]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			return start + cr
+		} else if at >= 0 {
+			return start + at
 		}
 	}
 	return -1

@@ -87,7 +87,7 @@ func (c Config) Rule(split bufio.SplitFunc, maxFrame int) (*Rule, error) {
 		rules = append(rules, &Rule{max: maxFrame, cut: cut})
 	}
 	if c.Line || c == (Config{}) && split == nil {
-		add(separated(1, lineEnd))
+		add(separated(1, LineEnd))
 	} else if c == (Config{}) {
 		add(bySplit(split))
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -173,7 +174,12 @@ func (p *property) put(attributes pcommon.Map) {
 }
 
 // valid mends text, since one stray byte would have a backend refuse the whole batch.
-func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+func valid(text string) string {
+	if utf8.ValidString(text) { // which is several times faster
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
 
 func validNested(value any) any {
 	switch value := value.(type) {

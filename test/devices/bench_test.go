@@ -29,6 +29,10 @@ var cycle = summed("$GPGGA,101530.000,5130.4432,N,00007.6613,W,1,9,0.92,14.5,M,4
 	summed("$GPRMC,101530.000,A,5130.4432,N,00007.6613,W,6.21,84.40,060524,,,A") +
 	summed("$GPVTG,84.40,T,,M,6.21,N,11.50,K,A")
 
+func regexParser(fields string) string {
+	return `{listen_address: %q, operators: [{type: regex_parser, regex: '^\$(?P<talker>..)(?P<type>...)` + fields + `\*(?P<checksum>..)'}]}`
+}
+
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
@@ -43,8 +47,9 @@ func BenchmarkSentences(b *testing.B) {
 		factory        receiver.Factory
 	}{
 		{"device", `listen: [{tcp: %q, identify: port, decoder: nmea}]`, devicereceiver.NewFactory()},
-		// This only takes a sentence apart: it checks no sum and converts no field.
-		{"tcp_log", `{listen_address: %q, operators: [{type: regex_parser, regex: '^\$(?P<talker>..)(?P<type>...),(?P<fields>[^*]*)\*(?P<checksum>..)'}]}`, tcplogreceiver.NewFactory()},
+		// Neither of these checks the sum, or converts a field. The second does not even tell the fields apart.
+		{"tcp_log", regexParser(`,(?P<a>[^,]*),(?P<b>[^,]*),(?P<c>[^,]*),(?P<d>[^,]*),(?P<e>[^,]*),(?P<f>[^,]*),(?P<g>[^,]*),[^*]*`), tcplogreceiver.NewFactory()},
+		{"tcp_log_unsplit", regexParser(`,(?P<fields>[^*]*)`), tcplogreceiver.NewFactory()},
 	} {
 		for _, connections := range []int{1, 100} {
 			b.Run(fmt.Sprintf("%s/connections=%d", c.name, connections), func(b *testing.B) {

@@ -2,11 +2,13 @@
 package nmea
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/otelcol-reflex/reflex/internal/framing"
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
@@ -40,9 +42,9 @@ type stream struct {
 func (s *stream) Decode(frame []byte, out *decoder.Output) error {
 	text := string(frame) // the events' text is cut from this one copy
 	for start := 0; start < len(text); {
-		end := start
-		for end < len(text) && text[end] != '\n' && text[end] != '\r' {
-			end++
+		end := len(text)
+		if at := framing.LineEnd(frame[start:]); at >= 0 {
+			end = start + at
 		}
 		s.decodeLine(text[start:end], frame[start:end], out)
 		start = end + 1
@@ -93,15 +95,25 @@ func (s *stream) verify(line string) (string, error) {
 		}
 		return strings.TrimSpace(line[1:]), nil
 	}
-	var sum byte
-	for i := 1; i < star; i++ {
-		sum ^= line[i]
-	}
-	digits := strings.TrimSpace(line[star+1:])
+	sum, digits := checksum(line[1:star]), strings.TrimSpace(line[star+1:])
 	if given, err := strconv.ParseUint(digits, 16, 8); err != nil || len(digits) != 2 || byte(given) != sum {
 		return "", fmt.Errorf("the checksum is %.10q, but the sentence sums to %02X", digits, sum)
 	}
 	return line[1:star], nil
+}
+
+// checksum is the exclusive or of all the bytes, taken eight at a time.
+func checksum(text string) byte {
+	var sum uint64
+	for ; len(text) >= 8; text = text[8:] {
+		sum ^= binary.LittleEndian.Uint64([]byte(text[:8]))
+	}
+	for i := range len(text) {
+		sum ^= uint64(text[i])
+	}
+	sum ^= sum >> 32
+	sum ^= sum >> 16
+	return byte(sum ^ sum>>8)
 }
 
 func (s *stream) decodeBody(body string, out *decoder.Output) error {
