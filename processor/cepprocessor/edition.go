@@ -23,9 +23,13 @@ func excuseAll(registry.TextID) bool { return true }
 
 // excuseFaulty excuses the texts that an edition has set aside already.
 func excuseFaulty(e *edition) excuse {
-	return func(id registry.TextID) bool {
-		return e.rules == nil || slices.ContainsFunc(e.Texts, func(t registry.StoredText) bool { return t.TextID == id && len(t.Faults) > 0 })
+	faulty := map[registry.TextID]bool{}
+	for _, text := range e.Texts {
+		if len(text.Faults) > 0 {
+			faulty[text.TextID] = true
+		}
 	}
+	return func(id registry.TextID) bool { return e.rules == nil || faulty[id] }
 }
 
 func (s *service) compileSources(sources []epl.Source) (*evaluator.Rules, error) {
@@ -36,45 +40,8 @@ func (s *service) compileSources(sources []epl.Source) (*evaluator.Rules, error)
 	return evaluator.Compile(sources, registry.Schemas(), zone)
 }
 
-// compile returns an edition even beside an error, if the only faults are in names, actions and placements.
+// compile returns an edition even beside an error, if the only faults are in names and actions.
 func (s *service) compile(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
-	e, err := s.compileUnpaused(files, stored, excused)
-	if err == nil {
-		err = s.checkMoves(e.rules)
-		e.place(stored, err)
-	}
-	return e, err
-}
-
-func (s *service) compileUnpaused(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
-	e, err := s.compileAll(files, stored, excused)
-	if err != nil {
-		return e, err
-	}
-	inFiles := map[string]bool{}
-	for _, rule := range e.Program.Rules() {
-		if version, listed := stored.Paused[rule.Name]; listed && (version == "" || version == rule.Version) {
-			e.Paused[rule.Name], inFiles[rule.File] = true, true
-		}
-	}
-	if len(e.Paused) == 0 {
-		return e, nil
-	}
-	sources := e.sources(stored)
-	for i, source := range sources {
-		if inFiles[source.Name] {
-			sources[i] = withoutPaused(e.Program, source, e.Paused)
-		}
-	}
-	e.rules, err = s.compileSources(sources)
-	for _, fault := range e.place(stored, err) {
-		fault.Hint = "it needs a statement that is paused"
-	}
-	return e, err
-}
-
-// compileAll compiles the paused rules too.
-func (s *service) compileAll(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
 	e := &edition{Edition: registry.Edition{Files: files, Paused: map[string]bool{}, Durable: s.durable() || s.cluster != nil}}
 	for _, id := range stored.ids() {
 		text := stored.Texts[keyOf(id)]
@@ -89,16 +56,55 @@ func (s *service) compileAll(files []epl.Source, stored *storedRules, excused ex
 			usurped = e.usurped()
 			if faults := append(registry.PublishedTargets().Check(e.Program.Rules()), usurped...); len(faults) > 0 {
 				err = faults
+			} else {
+				err = s.leaveOutPaused(e, stored)
 			}
 		}
 		switch {
 		case err == nil:
+			e.fixExportedNames(stored)
 			return e, nil
 		case e.setAside(e.place(stored, err), excused, usurped):
 		case e.rules == nil:
 			return nil, err
 		default:
 			return e, err
+		}
+	}
+}
+
+// leaveOutPaused compiles what is to run, given the program of all the rules.
+func (s *service) leaveOutPaused(e *edition, stored *storedRules) (err error) {
+	clear(e.Paused)
+	inSources := map[string]bool{}
+	for _, rule := range e.Program.Rules() {
+		if version, listed := stored.Paused[rule.Name]; listed && (version == "" || version == rule.Version) {
+			e.Paused[rule.Name], inSources[rule.File] = true, true
+		}
+	}
+	if len(e.Paused) == 0 {
+		return nil
+	}
+	sources, rules := e.sources(stored), rulesBySource(e.Program)
+	for i, source := range sources {
+		if inSources[source.Name] {
+			sources[i] = withoutPaused(rules[source.Name], source, e.Paused)
+		}
+	}
+	e.rules, err = s.compileSources(sources)
+	faults, _ := errors.AsType[epl.Diagnostics](err)
+	for _, fault := range faults {
+		fault.Hint = "it needs a statement that is paused; one in a file runs again if it is given another @Name"
+	}
+	return err
+}
+
+// fixExportedNames writes out the names that statements have from their places, which would be others in a file.
+func (e *edition) fixExportedNames(stored *storedRules) {
+	rules := rulesBySource(e.Program)
+	for source, text := range e.textsBySource() {
+		if slices.ContainsFunc(rules[source], nameable) {
+			text.AsFile = terminated(withoutPaused(rules[source], epl.Source{Text: stored.Texts[keyOf(text.TextID)].named(text.Name)}, nil).Text)
 		}
 	}
 }

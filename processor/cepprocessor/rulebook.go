@@ -23,6 +23,9 @@ import (
 // takeOverPatience is how long a change waits for an earlier reload to be out of its way.
 const takeOverPatience = 10 * time.Second
 
+// maxFaults is more than anyone reads of a refusal.
+const maxFaults = 100
+
 // rulebook is the service as the console sees it.
 type rulebook struct {
 	service  *service
@@ -187,17 +190,24 @@ func (b *rulebook) draft(document []byte, change registry.Change) (*edition, []b
 	excused := func(id registry.TextID) bool {
 		return faulty(id) && (id != change.TextID || change.Verb != registry.Put)
 	}
+	source, text := epl.Source{Name: change.Source(), Text: lineEnds.Replace(change.Text)}, stored.Texts[keyOf(change.TextID)]
+	outline, takesName := epl.Outline(source), change.Verb == registry.Put && change.Kind == registry.RuleText
+	if takesName && text.NameAt == nil {
+		text.NameAt = plainPlaceForName(outline)
+	}
 	changed, err := b.service.compile(current.Files, stored, excused)
 	if change.Verb == registry.Put && changed != nil {
-		source := epl.Source{Name: change.Source(), Text: lineEnds.Replace(change.Text)}
-		if text := stored.Texts[keyOf(change.TextID)]; change.Kind == registry.RuleText && text.NameAt == nil {
+		if takesName && text.NameAt == nil {
 			if text.NameAt = placeForName(rulesIn(changed.Program, source.Name), change.Name); text.NameAt != nil {
 				changed, err = b.service.compile(current.Files, stored, excused)
 			}
 		}
 		if err == nil {
-			err = changed.checkPut(change.TextID, source, current)
+			err = changed.checkPut(change.TextID, source, outline, current)
 		}
+	}
+	if faults, ok := errors.AsType[epl.Diagnostics](err); ok {
+		err = faults[:min(len(faults), maxFaults)]
 	}
 	if faults, ok := errors.AsType[epl.Diagnostics](err); ok && change.Verb != registry.Put {
 		return nil, nil, probe.Errorf(registry.Conflict, "other rules need %s:\n%s", change.Name, faults.Error())
@@ -220,6 +230,9 @@ func (s *storedRules) apply(change registry.Change, current *edition) error {
 	switch {
 	case change.Verb == registry.Delete && !s.Texts[keyOf(change.TextID)].latest().Deleted:
 	case change.Verb == registry.Put || change.Verb == registry.Delete:
+		if rule == nil && change.Kind == registry.RuleText && s.Texts[keyOf(change.TextID)].latest().Deleted {
+			delete(s.Paused, change.Name) // it was of a rule that has left its file
+		}
 		if rule == nil || rule.File == change.Source() {
 			break
 		}
@@ -227,22 +240,33 @@ func (s *storedRules) apply(change registry.Change, current *edition) error {
 			return probe.Errorf(registry.Conflict, "%s is in the file %s, and can be changed only there", rule.Name, rule.File)
 		}
 		return probe.Errorf(registry.Conflict, "%s is a part of %s, and can be changed only there", rule.Name, rule.File)
-	case rule == nil:
-		return probe.Errorf(probe.NotFound, "no rule called %q is running or paused", change.Name)
-	case change.Verb == registry.Resume:
-		delete(s.Paused, rule.Name)
-		return nil
-	default:
-		if s.Paused[rule.Name] = ""; rule.GivenName() == "" {
-			s.Paused[rule.Name] = rule.Version
-		}
-		return nil
+	case rule != nil:
+		return s.pauseOrResume(change, []*epl.Rule{rule})
+	default: // a text's name stands for its statements that emit, if they have names of their own
+		return s.pauseOrResume(change, slices.DeleteFunc(rulesIn(current.Program, change.Source()), func(r *epl.Rule) bool { return !r.Emits }))
 	}
 	return s.write(change, time.Now())
 }
 
+func (s *storedRules) pauseOrResume(change registry.Change, rules []*epl.Rule) error {
+	if len(rules) == 0 {
+		return probe.Errorf(probe.NotFound, "no rule called %q is running or paused", change.Name)
+	}
+	for _, rule := range rules {
+		switch {
+		case change.Verb == registry.Resume:
+			delete(s.Paused, rule.Name)
+		case rule.GivenName() == "":
+			s.Paused[rule.Name] = rule.Version
+		default:
+			s.Paused[rule.Name] = ""
+		}
+	}
+	return nil
+}
+
 // checkPut refuses a text that compiles, and is not what it is stored as or takes another's name.
-func (e *edition) checkPut(id registry.TextID, source epl.Source, before *edition) error {
+func (e *edition) checkPut(id registry.TextID, source epl.Source, outline []epl.Heading, before *edition) error {
 	wasFaulty := excuseFaulty(before)
 	for _, text := range e.Texts {
 		if len(text.Faults) > 0 && (text.TextID == id || !wasFaulty(text.TextID)) {
@@ -252,10 +276,12 @@ func (e *edition) checkPut(id registry.TextID, source epl.Source, before *editio
 	runs := len(rulesIn(e.Program, source.Name)) > 0
 	fault := &epl.Diagnostic{File: source.Name, Line: 1, Column: 1}
 	fault.Source, _, _ = strings.Cut(source.Text, "\n")
-	switch schema := e.Program.Schema(id.Name); {
-	case id.Kind == registry.SchemaText && (runs || schema == nil || schema.Builtin || !strings.Contains(source.Text, id.Name)):
+	switch {
+	case source.Text == "":
+		fault.Message, fault.Hint = "the text is empty", "curl takes --data that begins with @ for a file's name; use --data-raw"
+	case id.Kind == registry.SchemaText && (runs || !slices.ContainsFunc(outline, func(h epl.Heading) bool { return h.Schema == id.Name })):
 		fault.Message, fault.Hint = "this must declare "+id.Name+", and hold no rule", "write: create schema "+id.Name+"(name string, amount double)"
-	case !runs && !strings.Contains(strings.ToLower(source.Text), "create"):
+	case len(outline) == 0:
 		fault.Message, fault.Hint = "there is no statement here", "a rule is such as: select * from Log where severity >= 17"
 	default:
 		return nil

@@ -78,15 +78,82 @@ func TestPausingAnUnnamedRuleRenamesNoOther(t *testing.T) {
 	})
 }
 
+func TestDeclarationsThatSourcesRepeatStayInTheSameWords(t *testing.T) {
+	const shared = "create variable int least = 5;\n"
+	running(t, ordersFile+shared+"@Name('big') select id from Order(amount > least)", func(r *rig) {
+		r.change(registry.Put, "too", shared+"select id from Order(amount > least)")
+		r.change(registry.Pause, "big", "")
+		assert.Equal(t, []string{"too id=a"}, r.order("a"))
+		r.change(registry.Put, "limits", "create variable int most = 50")
+		r.change(registry.Put, "small", "create variable int most = 50; select id from Order(amount < most)")
+		assert.Len(t, r.order("b"), 2)
+	})
+}
+
+func TestATextIsPausedByTheNameThatItWasStoredUnder(t *testing.T) {
+	running(t, ordersFile, func(r *rig) {
+		r.change(registry.Put, "both", "insert into Id select id from Order; @Name('one') select id from Id; @Name('two') select id from Id")
+		r.change(registry.Pause, "both", "")
+		assert.Empty(t, r.order("a"))
+		r.change(registry.Resume, "both", "")
+		assert.Len(t, r.order("b"), 2)
+	})
+}
+
+func TestANewRuleDoesNotInheritThePauseOfOneThatIsGone(t *testing.T) {
+	running(t, ordersFile+"@Name('ids') select id from Order", func(r *rig) {
+		r.change(registry.Pause, "ids", "")
+		r.writeRules(ordersFile)
+		r.pass(2 * time.Second)
+		r.change(registry.Put, "ids", "select id from Order")
+		assert.Equal(t, []string{"ids id=a"}, r.order("a"))
+	})
+}
+
+func TestAStoredRuleThatNeedsAPausedOneDoesNotStopAStart(t *testing.T) {
+	const feed = "@Name('feed') insert into Fed select * from Order;"
+	running(t, ordersFile+feed, func(r *rig) {
+		r.change(registry.Put, "amounts", "select amount from Fed")
+		restartWith := func(rules string) { r.stop(); r.writeRules(rules); r.start() }
+		restartWith("create schema Order(id string);" + feed)
+		r.change(registry.Pause, "feed", "")
+		restartWith(ordersFile + feed)
+		assert.Empty(t, r.order("a"))
+		r.change(registry.Resume, "feed", "")
+		assert.Equal(t, []string{"amounts amount=10.0"}, r.order("b"))
+	})
+}
+
+func TestARefusalListsOnlyTheFirstFaults(t *testing.T) {
+	running(t, ordersFile, func(r *rig) {
+		var faults epl.Diagnostics
+		require.ErrorAs(t, r.tryChange(registry.Put, "x", strings.Repeat("select idd from Order;\n", 2*maxFaults)), &faults)
+		assert.Len(t, faults, maxFaults)
+	})
+}
+
+func TestAnExportKeepsTheNamesAndPausesOfUnnamedStatements(t *testing.T) {
+	running(t, ordersFile, func(r *rig) {
+		r.change(registry.Put, "x", "select 1 as n from Order; select 2 as n from Order; select 3 as n from Order")
+		r.change(registry.Pause, "x-1", "")
+		r.writeRules(ordersFile + r.book().Edition().Texts[0].AsFile)
+		r.pass(2 * time.Second)
+		assert.Equal(t, []string{"x-2 n=2", "x n=3"}, r.order("a"))
+	})
+}
+
 func TestChangesThatAreRefusedChangeNothing(t *testing.T) {
 	running(t, ordersFile+"@Name('feed') insert into Big select id from Order;\n@Name('big') select id from Big", func(r *rig) {
 		r.change(registry.Put, "pair", "@Name('helper') insert into Pair select id from Order; select id from Pair")
 		stale, schema := change(registry.Put, "pair", "select id from Order"), change(registry.Put, "Refund", "create schema Other(id string)")
-		stale.IfVersion, schema.Kind = new(0), registry.SchemaText
+		namesake := change(registry.Put, "Order", "create schema OrderLine(id string)")
+		stale.IfVersion, schema.Kind, namesake.Kind = new(0), registry.SchemaText, registry.SchemaText
 		for want, refused := range map[string]registry.Change{
 			"console:rules/x.epl:1:8: ":      change(registry.Put, "x", "select idd from Order"),
 			"console:rules/x.epl:1:17: ":     change(registry.Put, "x", "/* é😀 ... .. */ @Action(to='nowhere') select id from Order"),
-			"there is no statement here":     change(registry.Put, "x", "// nothing"),
+			"there is no statement here":     change(registry.Put, "x", "// create it later"),
+			"use --data-raw":                 change(registry.Put, "x", ""),
+			"this must declare Order":        namesake,
 			"cannot be a name":               change(registry.Put, "x') @Drop //", "select id from Order"),
 			"big is in the file":             change(registry.Put, "big", "select id from Order"),
 			"feed is in the file":            change(registry.Delete, "feed", ""),

@@ -12,6 +12,17 @@ func rulesIn(program *epl.Program, source string) []*epl.Rule {
 	return slices.DeleteFunc(slices.Clone(program.Rules()), func(rule *epl.Rule) bool { return rule.File != source })
 }
 
+func rulesBySource(program *epl.Program) map[string][]*epl.Rule {
+	rules := map[string][]*epl.Rule{}
+	for _, rule := range program.Rules() {
+		rules[rule.File] = append(rules[rule.File], rule)
+	}
+	return rules
+}
+
+// nameable is false of a declaration, which other sources may repeat only in the same words.
+func nameable(rule *epl.Rule) bool { return rule.GivenName() == "" && !rule.Declares() }
+
 var inQuotes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 
 func annotationFor(name string) string { return "@Name('" + inQuotes.Replace(name) + "') " }
@@ -27,11 +38,20 @@ func placeForName(statements []*epl.Rule, name string) (start *int) {
 		if s.Emits && !emits {
 			start, emits = nil, true
 		}
-		if s.Emits == emits && s.GivenName() == "" {
+		if s.Emits == emits && nameable(s) {
 			start = new(s.Offset())
 		}
 	}
 	return start
+}
+
+// plainPlaceForName is placeForName for the usual text, one select after any schemas, and saves compiling it twice.
+func plainPlaceForName(outline []epl.Heading) (start *int) {
+	at := slices.IndexFunc(outline, func(h epl.Heading) bool { return h.Schema == "" })
+	if at < 0 || at < len(outline)-1 || !outline[at].Select || outline[at].GivenName != "" {
+		return nil
+	}
+	return &outline[at].Offset
 }
 
 // named returns the text with the @Name that it takes from its own name.
@@ -72,15 +92,15 @@ func terminated(text string) string {
 }
 
 // withoutPaused leaves the other statements on their lines, and under the names that their places gave them.
-func withoutPaused(program *epl.Program, source epl.Source, paused map[string]bool) epl.Source {
+func withoutPaused(rules []*epl.Rule, source epl.Source, paused map[string]bool) epl.Source {
 	var text strings.Builder
 	done := 0
-	for _, s := range rulesIn(program, source.Name) {
+	for _, s := range rules {
 		text.WriteString(source.Text[done:s.Offset()])
 		if done = s.Offset(); paused[s.Name] {
 			text.WriteString(strings.Repeat("\n", strings.Count(s.Text, "\n")))
 			done += len(s.Text)
-		} else if s.GivenName() == "" {
+		} else if nameable(s) {
 			text.WriteString(annotationFor(s.Name))
 		}
 	}
