@@ -204,8 +204,9 @@ func (c *console) listAudit(call *call, p auditListing) ([]auditEntry, error) {
 	call.total = &all.Total
 	return each(partOf(wanted, newestFirst(all.Items), nil).Items, func(e *auditEntry) auditEntry {
 		shown := *e
-		if call.caller.Role != roleOperator && e.Action == operationAction {
-			shown.Detail, shown.Error = "", "" // an argument may be a password, and an error may quote it
+		// An argument may be a password, a refused text may be the wrong file, and an error may quote either.
+		if call.caller.Role != roleOperator && (e.Action == operationAction || e.Status != probe.OK) {
+			shown.Detail, shown.Error = "", ""
 		}
 		return shown
 	}), nil

@@ -74,8 +74,14 @@ func (c *console) handler() http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(openAPI)
 	})
+	credentials := []string{sessionKeyParameter}
+	if auth := c.config.Server.Auth; auth.HasValue() {
+		credentials = append(credentials, auth.Get().RequestParameters...)
+	}
 	for _, route := range c.routes() {
-		mux.HandleFunc(route.method+" "+apiRoot+route.path, func(w http.ResponseWriter, r *http.Request) { c.serve(route, &call{w: w, r: r}) })
+		mux.HandleFunc(route.method+" "+apiRoot+route.path, func(w http.ResponseWriter, r *http.Request) {
+			c.serve(route, &call{w: w, r: r, credentialParameters: credentials})
+		})
 	}
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		respond(w, failure(probe.Errorf(probe.NotFound, "the API has no %s %s; it is described at %s/openapi.json", r.Method, r.URL.Path, apiRoot)))

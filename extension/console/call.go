@@ -9,6 +9,7 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -28,6 +29,8 @@ type call struct {
 	caller identity
 	total  *int // of a list that is paged
 	begun  bool // a success is being written
+
+	credentialParameters []string // of the query, which are not the route's
 }
 
 func (c *call) context() context.Context { return c.r.Context() }
@@ -36,15 +39,21 @@ func (c *call) context() context.Context { return c.r.Context() }
 func (c *call) lasting() context.Context { return context.WithoutCancel(c.context()) }
 
 func (c *call) readParameters(path string, parameters any) error {
+	query, err := url.ParseQuery(c.r.URL.RawQuery)
+	if err != nil { // to skip the parameter would widen a search
+		return probe.Errorf(probe.Invalid, "the query cannot be read (write %% as %%25, and ; as %%3B): %w", err)
+	}
 	given := map[string]any{}
-	for name, values := range c.r.URL.Query() {
+	for name, values := range query {
 		if values = slices.DeleteFunc(values, func(v string) bool { return v == "" }); len(values) == 1 {
 			given[name] = values[0]
 		} else if len(values) > 1 {
 			given[name] = values
 		}
 	}
-	delete(given, sessionKeyParameter)
+	for _, name := range c.credentialParameters {
+		delete(given, name)
+	}
 	for _, name := range pathParameters(path) {
 		given[name] = c.r.PathValue(name)
 	}
@@ -93,7 +102,7 @@ func (c *call) readJSON(limit int64, value any) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(value); err == nil && decoder.More() {
+	if err = decoder.Decode(value); err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
 		err = errors.New("more follows the first value")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

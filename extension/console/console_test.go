@@ -138,7 +138,9 @@ func TestOperationsKnowTheirCaller(t *testing.T) {
 	const kill = "POST /api/v1/nodes/db-1/probes/host_probe%2Fdb/operations/kill "
 	assert.JSONEq(t, `["token ops", false, "db-1", "host_probe/db", "kill", {"pid": 7}]`, r.ask(kill+`{"pid": 7}`, bearer("o")).value)
 	assert.JSONEq(t, `["token wall", true, "db-1", "host_probe/db", "kill", null]`, r.ask(kill, bearer("v")).value)
-	assert.Equal(t, 400, r.ask(kill+"[1]", bearer("o")).code)
+	for _, wrong := range []string{"[1]", `{"pid": 7}}`, `{} {}`} {
+		assert.Equal(t, 400, r.ask(kill+wrong, bearer("o")).code, wrong)
+	}
 	assert.JSONEq(t, `["token ops", false, "local", "probe_platform", "set", {"probe": "p", "attribute": "a", "value": "[\"x\"]"}]`,
 		r.ask(`PUT /api/v1/nodes/local/probes/p/attributes/a ["x"]`, bearer("o")).value)
 }
@@ -190,11 +192,12 @@ func TestTheLoginLinkWorksOnceAndIsNoToken(t *testing.T) {
 }
 
 func TestAnAuthExtensionOpensSessions(t *testing.T) {
-	r := start(t, object{"auth": object{"authenticator": "passwords"}, "operators": []string{"ann"}})
+	r := start(t, object{"auth": object{"authenticator": "passwords", "request_params": []string{"Authorization"}}, "operators": []string{"ann"}})
 	as := func(name, password string) option { return func(r *http.Request) { r.SetBasicAuth(name, password) } }
 	assert.Equal(t, 200, r.ask("GET /").code, "the page that asks for the password")
 	assert.Equal(t, 401, r.ask("GET /api/v1/session", as("ann", "guess")).code)
 	assert.JSONEq(t, `{"name": "bob", "role": "viewer"}`, r.ask("GET /api/v1/session", as("bob", "secret")).value)
+	assert.Equal(t, 200, r.ask("GET /api/v1/session?Authorization=Basic+Ym9iOnNlY3JldA==").code, "bob, in the query")
 	cookie, key := r.logIn("", as("ann", "secret"))
 	assert.JSONEq(t, `{"name": "ann", "role": "operator"}`, r.ask("GET /api/v1/session", cookie, key).value)
 	r.ask("DELETE /api/v1/session", cookie, key)

@@ -71,6 +71,9 @@ func datasets() []dataset {
 }
 
 func (d *dataset) add(rule *epl.Rule) {
+	if len(d.Rules) > 0 && d.Rules[len(d.Rules)-1].Name == rule.Name {
+		return
+	}
 	d.Rules = append(d.Rules, datasetRule{rule.Name, each(rule.Columns, newColumn)})
 	for _, c := range rule.Columns {
 		if d.Table != "" && !slices.ContainsFunc(d.columns, func(other epl.Column) bool { return other.Name == c.Name }) {
@@ -103,7 +106,7 @@ func (c *console) selection(f historyFilter) (archive registry.Archive, s regist
 	if err != nil {
 		return nil, s, err
 	}
-	s = registry.Selection{Rule: f.Rule, Severity: f.Severity, Text: f.Search}
+	s = registry.Selection{Rule: f.Rule, Severity: strings.ToLower(f.Severity), Text: f.Search}
 	if f.Table != "" || f.Rule != "" {
 		if err := chooseTable(&s, id.String(), f.Table); err != nil {
 			return nil, s, err
@@ -131,10 +134,14 @@ func chooseTable(s *registry.Selection, exporter, table string) error {
 		if d.Exporter != exporter || table != "" && d.Table != table || table == "" && !writes {
 			continue
 		}
-		if s.Table, s.Columns = d.Table, d.columns; d.Table != "" {
-			if s.Rule = ""; len(d.Rules) == 1 { // its rows do not say
-				s.Rule = d.Rules[0].Name
-			}
+		switch s.Table, s.Columns = d.Table, d.columns; {
+		case d.Table == "":
+		case s.Rule != "" && !writes:
+			return probe.Errorf(probe.NotFound, "%s does not write to the table %q", s.Rule, d.Table)
+		case len(d.Rules) == 1:
+			s.Rule = d.Rules[0].Name
+		case s.Rule != "":
+			return probe.Errorf(probe.Invalid, "%d rules write to the table %q, whose rows do not say which; choose that table, and no rule", len(d.Rules), d.Table)
 		}
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,6 +114,8 @@ func levels() ([]level, error) {
 	return all, err
 }
 
+var peerStates = []string{detector.StateAlive, detector.StateSuspected, detector.StateLeft, detector.StateAwaited}
+
 type peerListing struct {
 	listing
 	State string `json:"state,omitempty" jsonschema:"enum=alive,enum=suspected,enum=left,enum=awaited"`
@@ -121,6 +124,9 @@ type peerListing struct {
 func (c *console) listPeers(call *call, p peerListing) ([]peer, error) {
 	peers := c.peers.get()
 	if p.State != "" {
+		if !slices.Contains(peerStates, p.State) { // an empty list would say that all is well
+			return nil, probe.Errorf(probe.Invalid, "state must be one of %s, not %q", strings.Join(peerStates, ", "), p.State)
+		}
 		peers = slices.DeleteFunc(slices.Clone(peers), func(other peer) bool { return other.State != p.State })
 	}
 	return page(call, p.listing, peers, func(p peer) string { return p.Source }), nil

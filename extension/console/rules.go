@@ -115,7 +115,7 @@ func summarize(edition *registry.Edition) []ruleSummary {
 	for i := range edition.Texts {
 		texts[edition.Texts[i].Source()] = &edition.Texts[i]
 	}
-	listed := map[*registry.StoredText]bool{}
+	listed, statuses := map[*registry.StoredText]bool{}, map[*registry.StoredText]string{}
 	summaries := each(edition.Program.Rules(), func(rule *epl.Rule) ruleSummary {
 		s := ruleSummary{
 			Name: rule.Name, Status: running, Origin: fromFile, File: rule.File, Line: rule.Line, Emits: rule.Emits, Alert: rule.Alert, Severity: rule.Severity,
@@ -127,12 +127,15 @@ func summarize(edition *registry.Edition) []ruleSummary {
 		if s.stored != nil {
 			s.Origin, s.File, s.StoredAs = fromConsole, "", s.stored.Name
 			listed[s.stored] = listed[s.stored] || s.Name == s.StoredAs
+			if s.Emits && statuses[s.stored] != running {
+				statuses[s.stored] = s.Status
+			}
 		}
 		return s
 	})
 	for _, text := range texts {
 		if text.Kind == registry.RuleText && !listed[text] {
-			s := ruleSummary{Name: text.Name, Status: running, Origin: fromConsole, StoredAs: text.Name, Reads: []string{}, Actions: []ruleAction{}, stored: text}
+			s := ruleSummary{Name: text.Name, Status: cmp.Or(statuses[text], running), Origin: fromConsole, StoredAs: text.Name, Reads: []string{}, Actions: []ruleAction{}, stored: text}
 			if len(text.Faults) > 0 {
 				s.Status = setAside
 			}

@@ -60,10 +60,14 @@ func schemasOf(edition *registry.Edition) []eventSchema {
 		}
 	}
 	schemas := each(edition.Program.Schemas(), func(s *epl.Schema) eventSchema { return newEventSchema(s, events[s.Name], readers[s]) })
+	places := make(map[string]int, len(schemas))
+	for at, s := range schemas {
+		places[s.Name] = at
+	}
 	for _, text := range edition.Texts {
 		if text.Kind == registry.SchemaText {
-			at := slices.IndexFunc(schemas, func(s eventSchema) bool { return s.Name == text.Name })
-			if at < 0 {
+			at, declared := places[text.Name]
+			if !declared {
 				at, schemas = len(schemas), append(schemas, eventSchema{Name: text.Name, Properties: []column{}, ReadBy: []string{}})
 			}
 			s := &schemas[at]

@@ -230,6 +230,7 @@ func TestARuleIsWrittenBoundToAnOperationAndExplained(t *testing.T) {
 	assert.Equal(t, "firing", c.value("GET /rules/overflow/waiting").Get("items.0.kind").Str)
 	c.await("/rules/overflow", "[events,matches,firing]", "[1,1,1]")
 	c.await("/audit?q=rule+overflow", "0.[target,node,status]", `["tank.drain","here","ok"]`)
+	c.expect(400, "GET /peers?state=suspect")
 	c.await("/peers/t1", "levels.#.name", `["low","moderate","high"]`)
 	assert.Equal(t, `["t1"]`, c.value("GET /peers?offset=1&state=alive").Get("#.source").Raw)
 
@@ -246,6 +247,20 @@ func TestARuleIsWrittenBoundToAnOperationAndExplained(t *testing.T) {
 	assert.Equal(t, `["file-step-1","stored"]`, c.value("GET /rules").Get("#.name").Raw)
 	assert.Equal(t, `[["rule.delete","ok"],["rule.put","conflict"],["rule.put","conflict"],["rule.pause","ok"],["rule.put","ok"],["rule.put","invalid"]]`,
 		c.value("GET /audit?action=rule.").Get("#.[action,status]").Raw)
+}
+
+func TestATextWhoseRuleHasAnotherNameShowsItsPause(t *testing.T) {
+	c := newCollector(t)
+	c.value("PUT /rules/text @Name('own') select name from tank.level")
+	assert.Equal(t, "paused", c.value("POST /rules/text/pause").Get("status").Str)
+	assert.Equal(t, "running", c.value("POST /rules/text/resume").Get("status").Str)
+}
+
+func TestAViewerIsNotShownATextThatWasRefused(t *testing.T) {
+	c := newCollector(t)
+	c.expect(400, "PUT /rules/oops password: hunter2")
+	assert.Contains(t, c.value("GET /audit").Raw, "hunter2")
+	assert.NotContains(t, c.viewer().value("GET /audit").Raw, "hunter2")
 }
 
 func TestSchemas(t *testing.T) {
@@ -277,9 +292,16 @@ func TestHistory(t *testing.T) {
 	assert.Equal(t, `[3,"a",4]`, chart.Get("[total,series.0.name,series.0.values.#(>0)]").Raw)
 	assert.Contains(t, c.viewer().expect(200, "GET /history.csv?q=CMD"), ",'=cmd() is at 2.0,")
 	c.expect(404, "GET /history?table=sqlite_master")
-	for _, wrong := range []string{"from=yesterday", "where=level", "limit=-1", "rul=stored", "after=x", "table=levels&where=other%3D1"} {
+	for _, wrong := range []string{"from=yesterday", "where=level", "limit=-1", "q=a;b", "q=50%", "rul=stored", "after=x", "table=levels&where=other%3D1"} {
 		c.expect(400, "GET /history?"+wrong)
 	}
+
+	c.value("PUT /rules/high @Action(to='sql', table='levels') @Action(to='sql') @Severity('warn') select name, level from tank.level(level > 5)")
+	c.fill("b", 9)
+	c.await("/history?severity=WARN", "rows.#", "1")
+	c.await("/history?table=levels", "rows.#", "5")
+	assert.Contains(t, c.expect(400, "GET /history?rule=levels"), "do not say which")
+	c.expect(404, "GET /history?table=levels&rule=stored")
 }
 
 // relay is a cluster in which the collector is one member, and the other has nothing to say.
