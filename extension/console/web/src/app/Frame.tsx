@@ -1,6 +1,6 @@
 import { LogOut, Moon, Sun, SunMoon } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Route, Router, useLocation } from "preact-iso";
+import { exec, Route, Router, useLocation } from "preact-iso/router";
 import { processor } from "../api/client";
 import { Button, RequestButton } from "../ui/buttons";
 import { Select } from "../ui/forms";
@@ -49,6 +49,7 @@ export function Frame() {
   const session = useSession();
   const { path, query } = useLocation();
   const setParameters = useSetParameters();
+  const section = details.find((detail) => exec(path, detail.path))?.under ?? path;
   const main = useRef<HTMLElement>(null);
   useEffect(() => addEventListener("keydown", focusSearch), []);
   // Every address says which processor it is about, so that it can be shared.
@@ -78,7 +79,7 @@ export function Frame() {
           {sections
             .filter(({ shown }) => shown?.(session) ?? true)
             .map(({ path: href, title, icon: Icon }) => (
-              <a key={href} href={href} aria-current={path === href || path.startsWith(`${href}/`) ? "page" : undefined}>
+              <a key={href} href={href} aria-current={href === section ? "page" : undefined}>
                 <Icon />
                 {title}
               </a>

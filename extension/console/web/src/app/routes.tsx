@@ -61,13 +61,13 @@ export const sections: Section[] = [
 ];
 
 /** The pages that those lead to. */
-export const details: Route[] = [
-  { path: "/alerts", component: Alerts },
-  { path: "/matches/:uid", component: Evidence },
-  { path: "/new-rule", component: EditRule },
-  { path: "/rules/:name", component: Rule },
-  { path: "/rules/:name/edit", component: EditRule },
-  { path: "/new-schema", component: EditSchema },
-  { path: "/schemas/:name", component: Schema },
-  { path: "/schemas/:name/edit", component: EditSchema },
+export const details: (Route & { under: string })[] = [
+  { path: "/alerts", under: "/", component: Alerts },
+  { path: "/matches/:uid", under: "/rules", component: Evidence },
+  { path: "/new-rule", under: "/rules", component: EditRule },
+  { path: "/rules/:name", under: "/rules", component: Rule },
+  { path: "/rules/:name/edit", under: "/rules", component: EditRule },
+  { path: "/new-schema", under: "/schemas", component: EditSchema },
+  { path: "/schemas/:name", under: "/schemas", component: Schema },
+  { path: "/schemas/:name/edit", under: "/schemas", component: EditSchema },
 ];

@@ -4,6 +4,7 @@ import {
   type CompletionSource,
   closeBrackets,
   closeBracketsKeymap,
+  insertBracket,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
@@ -33,6 +34,18 @@ export function offsetOf(doc: Text, { line, column }: Position): number {
   const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
   return from + [...text].slice(0, Math.max(column - 1, 0)).join("").length;
 }
+
+/** Left to replace coloured text itself, Chrome keeps the colour in an inline style, which the content security policy forbids. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    if (inputType !== "insertText" || !data || state.selection.main.empty) return false;
+    view.dispatch(
+      insertBracket(state, data) ?? state.update(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true }),
+    );
+    return true;
+  },
+});
 
 interface Props {
   /** Receives the view, through which the text can be changed. */
@@ -75,6 +88,7 @@ export function Editor(props: Props) {
         history(),
         bracketMatching(),
         closeBrackets(),
+        typeOverSelection,
         highlightSelectionMatches(),
         placeholder(props.hint),
         autocompletion({ override: [(context) => latest.current.complete(context)], icons: false }),

@@ -51,7 +51,9 @@ export function complete({ schemas, words, targets }: Vocabulary, context: Compl
   const typed = context.matchBefore(/[@#]?[\w.]*/) ?? { from: pos, text: "" };
   const statement = statementsOf(state.doc.toString()).findLast(({ from, code }) => from <= pos && pos <= from + code.length);
   const before = statement?.code.slice(0, Math.max(0, typed.from - statement.from)) ?? "";
-  const offer = (options: Completion[], from = typed.from) => ({ from, options });
+  // A whole word needs no list, which would take the Enter that was meant to end the line.
+  const offer = (options: Completion[], from = typed.from) =>
+    !context.explicit && options.some(({ label }) => label === state.sliceDoc(from, pos)) ? null : { from, options };
   const wordsOf = (...kinds: Word["kind"][]) =>
     words
       .filter((word) => kinds.includes(word.kind))

@@ -62,11 +62,17 @@ interface Props<T> {
   children: (items: T[]) => ComponentChildren;
 }
 
-/** A card of live items. It holds still while the pointer is in it, so that a link does not run away. */
+/** A card of live items. It holds still while the pointer moves in it, so that a link does not run away. */
 export function Feed<T>({ title, url, replays = false, actions, children }: Props<T>) {
   const { items, dropped, connected } = useStream<T>(url, replays);
   const [paused, setPaused] = useState(false);
   const [pointed, setPointed] = useState(false);
+  const rest = useRef<number>();
+  const point = () => {
+    setPointed(true);
+    clearTimeout(rest.current);
+    rest.current = setTimeout(() => setPointed(false), live);
+  };
   const shown = useRef(items);
   const held = paused || (pointed && Boolean(shown.current?.length));
   if (!held || !items) shown.current = items;
@@ -89,7 +95,7 @@ export function Feed<T>({ title, url, replays = false, actions, children }: Prop
         </>
       }
     >
-      <div onPointerMove={() => setPointed(true)} onPointerLeave={() => setPointed(false)}>
+      <div onPointerMove={point} onPointerLeave={() => setPointed(false)}>
         {shown.current ? children(shown.current) : <p class="loading">Loading…</p>}
       </div>
     </Card>

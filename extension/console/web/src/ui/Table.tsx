@@ -83,7 +83,7 @@ export function Table<Row>({ columns, rows, rowKey, empty, sortParameter, pageSi
             {shown.map((row, index) => (
               <tr key={rowKey?.(row) ?? start + index}>
                 {columns.map(({ title, value, cell, kind }) => (
-                  <td key={title} class={kind}>
+                  <td key={title} class={kind} data-title={title}>
                     {cell ? cell(row) : <Value of={value?.(row)} />}
                   </td>
                 ))}

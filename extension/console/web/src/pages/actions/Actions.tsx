@@ -10,13 +10,9 @@ import { Audit } from "./Audit";
 import { DeadLetters } from "./DeadLetters";
 
 function QueueState({ queue }: { queue: Queue }) {
-  return queue.stuck ? (
-    <Badge tone="bad">stuck</Badge>
-  ) : queue.waiting ? (
-    <Badge tone="info">sending</Badge>
-  ) : (
-    <Badge tone="good">idle</Badge>
-  );
+  if (queue.stuck) return <Badge tone="bad">stuck</Badge>;
+  if (queue.waiting) return <Badge tone="info">sending</Badge>;
+  return queue.dead_letters ? <Badge tone="warn">gave some up</Badge> : <Badge tone="good">idle</Badge>;
 }
 
 export const briefQueueColumns: Column<Queue>[] = [

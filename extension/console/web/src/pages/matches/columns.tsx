@@ -6,7 +6,7 @@ import { RuleLink } from "../links";
 
 const tones: Record<string, Tone> = { fatal: "bad", error: "bad", warn: "warn", info: "info" };
 
-export function Severity({ of }: { of: string | undefined }) {
+function Severity({ of }: { of: string | undefined }) {
   return of ? <Badge tone={tones[of.toLowerCase()]}>{of.toLowerCase()}</Badge> : null;
 }
 
@@ -39,7 +39,6 @@ export const ruleColumn: Column<Row> = { title: "Rule", cell: (match) => match.r
 export const textColumn: Column<Row> = { title: "Match", kind: "wide", cell: (match) => <MatchText match={match} /> };
 export const whyColumn: Column<Row> = {
   title: "Evidence",
-  kind: "number",
   cell: ({ uid }) => uid && <a href={`/matches/${encodeURIComponent(uid)}`}>Why?</a>,
 };
 

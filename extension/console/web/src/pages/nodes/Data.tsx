@@ -37,7 +37,7 @@ export function Data({ name, value }: { name: string; value: unknown }) {
       </pre>
     );
   return (
-    <div class="padded">
+    <div class={Object.values(value).every((part) => text(part).length < 30) ? "padded spread" : "padded"}>
       <Facts of={Object.fromEntries(Object.entries(value).map(([key, part]) => [key, <Value key={key} of={part} />]))} />
     </div>
   );

@@ -12,7 +12,6 @@ import { link } from "../../ui/location";
 import { Loaded, live, useQuery } from "../../ui/query";
 import { Links, rulePath, schemaPath } from "../links";
 import { AlertList } from "../matches/Alerts";
-import { Severity } from "../matches/columns";
 import { LiveMatches } from "../matches/LiveMatches";
 import { RateCharts } from "../RateCharts";
 import { Columns, Faults } from "./Faults";
@@ -147,14 +146,7 @@ export function Rule() {
       title={name}
       parent={{ title: "Rules", href: "/rules" }}
       about={rule && origin(rule)}
-      badges={
-        rule && (
-          <>
-            <RuleStatus rule={rule} />
-            <Severity of={rule.severity} />
-          </>
-        )
-      }
+      badges={rule && <RuleStatus rule={rule} />}
       actions={rule && <Controls rule={rule} onChange={query.reload} />}
     >
       <Loaded query={query}>{(loaded) => <Details rule={loaded} />}</Loaded>

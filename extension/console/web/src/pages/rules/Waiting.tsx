@@ -19,7 +19,7 @@ function columns(clock: string, items: WaitingItem[]): Column<WaitingItem>[] {
   return [
     { title: "Kind", value: (item) => item.kind, cell: (item) => <Badge tone={tones[item.kind]}>{item.kind}</Badge> },
     { title: "Key", kind: "wide", value: (item) => item.key, cell: (item) => <Pairs of={item.key} /> },
-    { title: "Waits for", kind: "wide", cell: (item) => item.awaits.map((awaited, index) => <pre key={index}>{awaited}</pre>) },
+    { title: "Waits for", cell: (item) => <code class="value">{item.awaits.join("\n")}</code> },
     ...(items.some((item) => item.events) ? [figure<WaitingItem>("Events", (item) => item.events ?? 0)] : []),
     { title: "Due", value: (item) => item.until, cell: (item) => item.until && due(item.until) },
   ];

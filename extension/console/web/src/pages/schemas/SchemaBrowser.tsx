@@ -7,9 +7,13 @@ import { Columns } from "../rules/Faults";
 
 const shown = 100;
 
+/** Those that a search finds, with the ones that this site declares or reads ahead of the many built in. */
 export function schemasWith(search: string, schemas: EventSchema[]): EventSchema[] {
   const found = searchFor(search);
-  return schemas.filter((schema) => found([schema.name, ...schema.properties.map((property) => property.name)].join(" ")));
+  const unused = (schema: EventSchema) => Number(schema.origin === "builtin" && schema.read_by.length === 0);
+  return schemas
+    .filter((schema) => found([schema.name, ...schema.properties.map((property) => property.name)].join(" ")))
+    .sort((a, b) => unused(a) - unused(b));
 }
 
 /** The types of event, to look up while writing. */
