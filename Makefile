@@ -53,6 +53,7 @@ fuzz:
 	go test ./epl -run '^$$' -fuzz '^FuzzCompileWords$$' -fuzztime 5m
 	go test ./internal/framing -run '^$$' -fuzz '^FuzzCutter$$' -fuzztime 1m
 	for decoder in NMEA Modbus Binary JSON CSV XML Avro; do go test ./internal/decoders -run '^$$' -fuzz "^Fuzz$$decoder$$" -fuzztime 1m || exit 1; done
+	go test ./internal/decoders/modbus -run '^$$' -fuzz '^FuzzPoll$$' -fuzztime 1m
 	go test ./internal/cluster -run '^$$' -fuzz '^FuzzEntries$$' -fuzztime 1m
 
 # Runs the workloads in Reflex and in Esper. Needs Java and Maven.
