@@ -40,8 +40,17 @@ func (s *service) compileSources(sources []epl.Source) (*evaluator.Rules, error)
 	return evaluator.Compile(sources, registry.Schemas(), zone)
 }
 
-// compile returns an edition even beside an error, if the only faults are in names and actions.
+// compile returns an edition even beside an error, if the only faults are in names, actions and placements.
 func (s *service) compile(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
+	e, err := s.compileUnpaused(files, stored, excused)
+	if err == nil {
+		err = s.checkMoves(e.rules)
+		e.place(stored, err)
+	}
+	return e, err
+}
+
+func (s *service) compileUnpaused(files []epl.Source, stored *storedRules, excused excuse) (*edition, error) {
 	e := &edition{Edition: registry.Edition{Files: files, Paused: map[string]bool{}, Durable: s.durable() || s.cluster != nil}}
 	for _, id := range stored.ids() {
 		text := stored.Texts[keyOf(id)]
