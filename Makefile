@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: pages check-pages bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: soak bench-threads pages check-pages bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -59,6 +59,14 @@ fuzz:
 # Runs the workloads in Reflex and in Esper. Needs Java and Maven.
 bench: build
 	python3 bench/compare.py --reflex bin/reflex $(WORKLOADS)
+
+# The figures of docs/partitions.md.
+bench-threads: build
+	python3 bench/threads.py --reflex bin/reflex
+
+# Runs every component for DURATION, and fails if memory, goroutines or open files grow. Needs what `make integration` needs.
+soak: build
+	go test -tags integration -count 1 -timeout 0 -v -run '^TestSoak$$' ./test/soak -soak $(or $(DURATION),30m)
 
 # The figures of docs/actions.md. Needs what `make integration` needs.
 bench-actions:

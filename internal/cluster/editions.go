@@ -31,6 +31,11 @@ func (m *Member) Publish(ctx context.Context, proposed evaluator.Edition) error 
 		return err
 	}
 	if !bytes.Equal(content, current) {
+		if old, err := evaluator.DecodeEdition(current); err == nil { // else there are none, or none that could go on
+			if err := old.Rules.CheckMoves(proposed.Rules); err != nil {
+				return err
+			}
+		}
 		w := newRecord(rulesRecord)
 		w.Text(rand.Text())
 		w.Bytes(pack(content))
