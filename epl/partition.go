@@ -57,6 +57,10 @@ func (e *Engine) SetSecondary(secondary bool) { e.running.Share.Secondary = seco
 // The engine then saves itself most checks of whether an event is this partition's. Reload keeps the promise.
 func (e *Engine) TrustRouting() { e.running.Trust() }
 
+// ShareStateLimit makes the state limit one for all partitions together: a rule that is divided among them
+// may keep an equal part of it in each. Reload keeps this.
+func (e *Engine) ShareStateLimit() { e.running.ShareLimit() }
+
 // Router says which partitions need an event. It is not safe for concurrent use.
 type Router struct{ router *route.Router }
 

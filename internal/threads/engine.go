@@ -18,7 +18,9 @@ import (
 // Most is the most threads that an engine should have. Routing keeps a list for each pair of them.
 const Most = 256
 
-// An engine gathers this many steps, or bytes of text, before it runs them: enough to make waking the threads cheap.
+// An engine gathers up to this many steps, or bytes of text, before it runs them: enough to make waking the threads
+// cheap. After each Flush it starts with a few and doubles, so that a caller who stops at so many matches
+// gets about twice that at worst.
 const (
 	gatheredSteps = 1 << 14
 	gatheredText  = 16 << 20
@@ -46,6 +48,7 @@ type Engine struct {
 	steps  []Step
 	copies epl.Arena
 	text   int
+	ran    int     // steps since Flush
 	cause  any     // of the next step
 	causes []cause // of the gathered steps
 
@@ -207,8 +210,11 @@ func (e *Engine) gather(step Step) error {
 			e.text += len(v.Str())
 		}
 	}
-	if e.steps = append(e.steps, step); len(e.steps) >= gatheredSteps || e.text >= gatheredText {
-		return e.Flush()
+	if e.steps = append(e.steps, step); len(e.steps) >= min(max(e.ran, shortRound), gatheredSteps) || e.text >= gatheredText {
+		ran := min(e.ran+len(e.steps), gatheredSteps)
+		err := e.Flush()
+		e.ran = ran
+		return err
 	}
 	return nil
 }
@@ -217,7 +223,7 @@ func (e *Engine) gather(step Step) error {
 func (e *Engine) Flush() error {
 	e.flush()
 	failure := e.failure
-	e.failure = nil
+	e.failure, e.ran = nil, 0
 	return failure
 }
 
@@ -260,7 +266,7 @@ func (e *Engine) Discount(span time.Duration) { e.each(func(p *partition) { p.Di
 // Excuse is detector.Engine's.
 func (e *Engine) Excuse(span time.Duration) { e.each(func(p *partition) { p.Excuse(span) }) }
 
-// SetStateLimit sets the most state that a rule may keep in each partition.
+// SetStateLimit sets the most state that a rule may keep in the partitions of this engine together.
 func (e *Engine) SetStateLimit(bytes int64) {
 	e.limit = bytes
 	e.each(func(p *partition) { p.SetStateLimit(bytes) })

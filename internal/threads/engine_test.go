@@ -205,6 +205,16 @@ func TestTroubleIsPassedOn(t *testing.T) {
 	require.ErrorContains(t, e.Flush(), "rule loop: it is part of a cycle")
 	assert.Equal(t, []string{"hoard limit", "hoard limit", "loop failure"}, notices)
 	assert.True(t, refilling)
+	assert.InDelta(t, 1<<16, e.Stats()[1].StateBytes, 1<<12, "both threads share the limit")
+}
+
+func TestMatchesAreHeardOfBeforeTheyDouble(t *testing.T) {
+	program := compile(t, schemas+"select seq from Start;", 2)
+	h := listen(t, program)
+	for sent := 1; sent < 3*gatheredSteps; sent++ {
+		require.NoError(t, h.SendValues(program.Schema("Start"), make([]epl.Value, 2)))
+		require.Less(t, sent, 2*len(h.rows)+shortRound)
+	}
 }
 
 func TestEveryTruncatedSnapshotIsRefused(t *testing.T) {

@@ -30,6 +30,7 @@ func newPartition(owner *Engine, engine *detector.Engine) *partition {
 	p := &partition{Engine: engine, owner: owner}
 	if !owner.lone {
 		engine.TrustRouting()
+		engine.ShareStateLimit()
 	}
 	engine.SetStateLimit(owner.limit)
 	engine.Listen(p.onMatch)

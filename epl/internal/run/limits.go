@@ -61,12 +61,14 @@ func (s *statement) fail(text string) {
 	s.notice(NoticeFailure, text)
 }
 
+func (u *unit) overLimit() bool { return u.store.Bytes()*u.sharers > u.engine.Limit }
+
 // shed frees the oldest state until the unit is within its limit.
 func (u *unit) shed() {
 	shed := u.first().counts.Shed
 	// What is shed may be replaced at once, as when a dropped row becomes one held for output.
 	const patience = 64
-	for least, stalled := u.store.Bytes(), 0; u.store.Bytes() > u.engine.Limit && stalled < patience && u.shedOne(); stalled++ {
+	for least, stalled := u.store.Bytes(), 0; u.overLimit() && stalled < patience && u.shedOne(); stalled++ {
 		u.first().counts.Shed++
 		if u.store.Sweep(); u.store.Bytes() < least {
 			least, stalled = u.store.Bytes(), 0

@@ -15,6 +15,8 @@ type Share struct {
 	Secondary bool
 	// Trusted says that each event is sent just where this program's routes say.
 	Trusted bool
+	// OneLimit says that the limit is for all the partitions of a rule together.
+	OneLimit bool
 }
 
 // isElsewhere reports whether a unit has its home on another partition. It is then built, but gets no event or timer.
@@ -31,6 +33,21 @@ func (e *Engine) echoOf(s *ir.Statement) *bool {
 		return &e.secondary
 	}
 	return new(s.Placement.Kind == ir.Broadcast && e.Share.Index != 0)
+}
+
+// ShareLimit gives each divided rule this partition's part of the limit.
+func (e *Engine) ShareLimit() {
+	e.Share.OneLimit = true
+	for _, u := range e.units {
+		u.setSharers()
+	}
+}
+
+func (u *unit) setSharers() {
+	kind := u.spec.Statements[0].Placement.Kind
+	if u.sharers = 1; u.engine.Share.OneLimit && (kind == ir.ByKey || kind == ir.Anywhere) {
+		u.sharers = int64(u.engine.program.Partitions)
+	}
 }
 
 // Trust drops the gates that the routes imply.

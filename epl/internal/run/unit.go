@@ -26,6 +26,7 @@ type unit struct {
 	elsewhere           bool    // its home is another partition
 	changes             []*unit // other units whose stores or variables it writes
 
+	sharers   int64 // the partitions that share its limit
 	wake      int64
 	place     int // in the wake queue, or -1
 	unsettled int // readers that wait for the rest of a change
@@ -60,6 +61,7 @@ const (
 
 func (e *Engine) newUnit(spec *ir.Unit) *unit {
 	u := &unit{engine: e, spec: spec, store: state.NewStore(), place: -1, builder: e.builder, elsewhere: e.isElsewhere(spec)}
+	u.setSharers()
 	u.store.Timers.OnEarlier = func() { e.waking.requeue(u) }
 	u.root = u.store.NewRootScope()
 	u.scope, u.RefilledAfter = u.root, -state.Never
@@ -186,11 +188,11 @@ func (u *unit) afterTimers(work func()) func() {
 
 // tidy sweeps the unit's state and holds it to its limit, and likewise those that it changes.
 func (u *unit) tidy() {
-	if u.store.Untidy() || u.store.Bytes() > u.engine.Limit {
+	if u.store.Untidy() || u.overLimit() {
 		u.sweep()
 	}
 	for _, other := range u.changes {
-		if other.store.Untidy() || other.store.Bytes() > u.engine.Limit {
+		if other.store.Untidy() || other.overLimit() {
 			other.sweep()
 		}
 	}
@@ -201,7 +203,7 @@ func (u *unit) sweep() {
 	if u.unsettled > 0 {
 		return
 	}
-	if u.store.Sweep(); u.store.Bytes() > u.engine.Limit {
+	if u.store.Sweep(); u.overLimit() {
 		u.shed()
 	}
 }
