@@ -28,18 +28,19 @@ func askConsole(code int, answer, line, stdin string) (asked, printed string) {
 
 func TestWhatTheCommandsAsk(t *testing.T) {
 	for line, want := range map[string]string{
-		"rules":                               "GET /rules",
-		"rules put a/b - --processor cep/2":   "PUT /rules/a%2Fb?processor=cep%2F2 select 1",
-		"rules pause x":                       "POST /rules/x/pause",
-		"rules export a b":                    "GET /rules.epl?name=a&name=b",
-		"peers --state suspected":             "GET /peers?state=suspected",
-		"actions audit --search ann":          "GET /audit?q=ann",
-		"actions resend webhook/oncall k1":    `POST /actions/webhook%2Foncall/dead-letters/resend {"all":false,"keys":["k1"]}`,
-		"actions discard sql --all":           `POST /actions/sql/dead-letters/discard {"all":true,"keys":[]}`,
-		"actions discard sql":                 "",
-		"rules pause":                         "",
-		"rules delete two words":              "",
-		"probes reconfigure host_probe a=1=2": `PATCH /nodes/local/probes/host_probe {"a":"1=2"}`,
+		"rules":                                 "GET /rules",
+		"rules put a/b - --processor cep/2":     "PUT /rules/a%2Fb?processor=cep%2F2 select 1",
+		"rules pause x":                         "POST /rules/x/pause",
+		"rules waiting x --search db --limit 5": "GET /rules/x/waiting?limit=5&q=db",
+		"rules export a b":                      "GET /rules.epl?name=a&name=b",
+		"peers --state suspected":               "GET /peers?state=suspected",
+		"actions audit --search ann":            "GET /audit?q=ann",
+		"actions resend webhook/oncall k1":      `POST /actions/webhook%2Foncall/dead-letters/resend {"all":false,"keys":["k1"]}`,
+		"actions discard sql --all":             `POST /actions/sql/dead-letters/discard {"all":true,"keys":[]}`,
+		"actions discard sql":                   "",
+		"rules pause":                           "",
+		"rules delete two words":                "",
+		"probes reconfigure host_probe a=1=2":   `PATCH /nodes/local/probes/host_probe {"a":"1=2"}`,
 	} {
 		asked, _ := askConsole(http.StatusOK, `{"status": "ok"}`, line, "select 1")
 		assert.Equal(t, want, asked, line)
@@ -60,6 +61,16 @@ func TestAnswersCannotSteerTheTerminal(t *testing.T) {
 func TestAPartOfAListSaysSo(t *testing.T) {
 	_, printed := askConsole(http.StatusOK, `{"status": "ok", "value": [{"key": "k"}], "total": 700}`, "actions dead sql", "")
 	assert.Contains(t, printed, "That is 1 of 700")
+	_, printed = askConsole(http.StatusOK, `{"status": "ok", "value": {"rows": [{}], "total": 700}}`, "rules try x -", "")
+	assert.Contains(t, printed, "the last 1 of 700")
+	_, printed = askConsole(http.StatusOK, `{"status": "ok", "value": {"items": [], "more": true}}`, "rules waiting x", "")
+	assert.Contains(t, printed, "There may be more")
 	_, printed = askConsole(http.StatusOK, "<html>", "rules", "")
 	assert.Contains(t, printed, "does not answer as a console does")
+}
+
+func TestWhyEndsWithTheWaitThatRanOut(t *testing.T) {
+	const value = `{"events": [{"type": "Start"}], "wait": {"until": "2026-01-02T03:04:05.678Z", "text": "no Finish came"}}`
+	_, printed := askConsole(http.StatusOK, `{"status": "ok", "value": `+value+`}`, "rules why 1f", "")
+	assert.Regexp(t, `Start.*\nUntil 2026-01-02T03:04:05Z: no Finish came\n$`, printed)
 }

@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"github.com/otelcol-reflex/reflex/internal/rulefiles"
 )
@@ -39,17 +41,21 @@ func rulesCommand() *cobra.Command {
 	})
 	c.add("show NAME", "Show a rule's text and plan", about(http.MethodGet, showRule))
 	c.add("put NAME FILE", "Store a rule and run it; the file - is standard input", about(http.MethodPut, showChanged))
-	c.add("try NAME FILE", "Run a draft over recent events, with no actions", about(http.MethodPost, within("rows", showMatches), "try"))
+	try := c.add("try NAME FILE", "Run a draft over recent events, with no actions", about(http.MethodPost, within("rows", showMatches), "try"))
 	c.add("delete NAME", "Delete a rule that was stored", about(http.MethodDelete, showOutcome))
 	c.add("pause NAME", "Stop a rule, which forgets its state", about(http.MethodPost, showChanged, "pause"))
 	c.add("resume NAME", "Start a paused rule", about(http.MethodPost, showChanged, "resume"))
 	c.add("versions NAME", "List a stored rule's versions", about(http.MethodGet, columns("version", "time", "by", "deleted", "text"), "versions"))
-	c.add("waiting NAME", "Show what a rule is waiting for, by key", about(http.MethodGet, within("items", columns("kind", "key", "awaits", "until", "events")), "waiting"))
+	waiting := c.add("waiting NAME", "Show what a rule is waiting for, by key", about(http.MethodGet, within("items", columns("kind", "key", "awaits", "until", "events")), "waiting"))
+	addParameter(waiting, query, "search", "q", "list only the keys that contain this `text`")
+	for _, cmd := range []*cobra.Command{try, waiting} {
+		addParameter(cmd, query, "limit", "limit", "list up to this `number`, 1,000 at most")
+	}
 	c.add("alerts", "List the alerts that are firing", func([]string) (request, error) {
 		return request{method: http.MethodGet, path: []string{"alerts"}, query: query, show: showMatches}, nil
 	})
 	c.add("why UID", "Show the events behind a recent match", func(words []string) (request, error) {
-		return request{method: http.MethodGet, path: []string{"matches", words[0], "evidence"}, query: query, show: within("events", columns("time", "type", "properties"))}, nil
+		return request{method: http.MethodGet, path: []string{"matches", words[0], "evidence"}, query: query, show: showEvidence}, nil
 	})
 	c.root.AddCommand(&cobra.Command{Use: "export [NAME...]", Short: "Print the stored rules and schemas as a rule file", RunE: func(cmd *cobra.Command, names []string) error {
 		query["name"] = names
@@ -74,6 +80,15 @@ func readEPL(cmd *cobra.Command, path string) (eplText, error) {
 }
 
 var showMatches = columns("time", "rule", "severity", "state", "message", "row", "uid")
+
+// showEvidence ends the timeline with the wait that ran out, which for an absence is the cause.
+func showEvidence(t *table, value json.RawMessage) error {
+	err := within("events", columns("time", "type", "properties"))(t, value)
+	if wait := gjson.GetBytes(value, "wait"); wait.Exists() {
+		say(t, "Until %s: %s", wait.Get("until").Time().Format(time.RFC3339), wait.Get("text").Str)
+	}
+	return err
+}
 
 type shownRule struct {
 	Name, Status, File, Text, Plan string

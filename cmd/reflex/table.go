@@ -91,10 +91,16 @@ func columns(names ...string) func(*table, json.RawMessage) error {
 	}
 }
 
-// within shows one member of an object, and then the object's notes.
+// within shows the list that is one member of an object, then whether that is only a part, and the object's notes.
 func within(name string, show func(*table, json.RawMessage) error) func(*table, json.RawMessage) error {
 	return func(t *table, value json.RawMessage) error {
-		err := show(t, json.RawMessage(gjson.GetBytes(value, name).Raw))
+		list := gjson.GetBytes(value, name)
+		err := show(t, json.RawMessage(list.Raw))
+		if shown, total := list.Get("#").Int(), gjson.GetBytes(value, "total").Int(); shown < total {
+			say(t, "These are the last %d of %d.", shown, total)
+		} else if gjson.GetBytes(value, "more").Bool() {
+			say(t, "There may be more; see --search and --limit.")
+		}
 		for _, note := range gjson.GetBytes(value, "notes").Array() {
 			t.row(note.Str)
 		}
