@@ -17,9 +17,20 @@ type Owner func(event []value.Value) int
 
 // NewOwner compiles a key that reads a source.
 func NewOwner(key []*ir.Expr, source *ir.Source, b *eval.Builder, partitions int) Owner {
-	if len(key) == 1 && key[0].Op == ir.OpColumn {
-		column := key[0].Index
-		return func(event []value.Value) int { return pick(add(0, event[column]), partitions) }
+	var columns []int
+	for _, e := range key {
+		if e.Op == ir.OpColumn {
+			columns = append(columns, e.Index)
+		}
+	}
+	if len(columns) == len(key) { // as nearly all keys are
+		return func(event []value.Value) int {
+			var hash uint64
+			for _, column := range columns {
+				hash = add(hash, event[column])
+			}
+			return pick(hash, partitions)
+		}
 	}
 	cursor := &eval.Cursor{}
 	parts := b.With(source, cursor).All(key)
