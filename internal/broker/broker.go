@@ -40,6 +40,7 @@ type Incoming struct {
 
 	arrived time.Time
 	uid     string
+	labels  labels
 	blemish error // why some of its records could not be decoded
 }
 

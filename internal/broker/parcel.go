@@ -73,11 +73,12 @@ func split(logs plog.Logs) (parts []plog.Logs) {
 			heading.ScopeLogs().At(0).SetSchemaUrl(scope.SchemaUrl())
 			headingSize := sizer.ResourceLogsSize(heading) + 2*framing
 
+			// A part with a huge heading has as much room again, or each record would get a copy of that.
 			var records plog.LogRecordSlice
 			for i, record := range scope.LogRecords().All() {
 				size, needsHeading := sizer.LogRecordSize(record)+framing, i == 0
-				if size+headingSize > room {
-					parts, room, needsHeading = append(parts, plog.NewLogs()), parcelBytes, true
+				if size > room || needsHeading && size+headingSize > room {
+					parts, room, needsHeading = append(parts, plog.NewLogs()), max(parcelBytes, 2*headingSize), true
 				}
 				if needsHeading {
 					copied := parts[len(parts)-1].ResourceLogs().AppendEmpty()

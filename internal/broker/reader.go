@@ -1,50 +1,45 @@
 package broker
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"io"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	_ "github.com/otelcol-reflex/reflex/internal/decoders" // the bundled ones
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
 
-// The attributes that say where a decoded record came from.
-const (
-	destinationKey = "messaging.destination.name"
-	idKey          = "messaging.message.id"
-	headerPrefix   = "messaging.header."
-)
+// maxStreams bounds the destinations whose decoders are kept. At the limit they all start anew.
+const maxStreams = 10_000
 
-const (
-	// maxHeaders bounds those that are copied to each of a message's records.
-	maxHeaders = 64
-	// maxStreams bounds the destinations whose decoders are kept. At the limit they all start anew.
-	maxStreams = 10_000
-)
+var errNoRecord = errors.New("it holds no record")
 
 // reader turns messages into log records.
 type reader struct {
 	name     string
 	protocol *decoder.Protocol // nil for OTLP
-	otlp     plog.Unmarshaler
+	otlp     func([]byte) (plog.Logs, error)
 	maxMiB   int
 	streams  map[string]decoder.Decoder // by destination; nil if each message is decoded by itself
 
-	events  decoder.Batch // of the batch in hand
-	senders []*Incoming   // of each event
+	events  decoder.Batch           // of the batch in hand
+	senders []*Incoming             // of each event
+	size    int                     // how many messages it has
+	shares  map[*Incoming]plog.Logs // each one's records, once they are offered one by one
 
 	life     string // differs between any two readers, and any two runs
 	admitted uint64
@@ -54,9 +49,9 @@ func newReader(config ReceiverConfig, node, receiver string) (r *reader, err err
 	r = &reader{name: config.Decoder.Type, maxMiB: config.MaxMessageMiB, events: decoder.Batch{Node: node, Scope: receiver}, life: rand.Text()[:16]}
 	switch r.name {
 	case otlpProto:
-		r.otlp = new(plog.ProtoUnmarshaler)
+		r.otlp = new(plog.ProtoUnmarshaler).UnmarshalLogs
 	case otlpJSON:
-		r.otlp = new(plog.JSONUnmarshaler)
+		r.otlp = readOTLPJSON
 	default:
 		if r.protocol, err = config.Decoder.Build(); err != nil && strings.HasPrefix(r.name, "otlp") {
 			err = fmt.Errorf("the decoders of OTLP are otlp_proto and otlp_json, not %q", r.name)
@@ -103,7 +98,7 @@ func (r *reader) origin(m *Incoming) decoder.Origin {
 // load makes a batch the one in hand. A message that cannot be decoded gets a Fault, and gives a device.error.
 func (r *reader) load(batch []*Incoming) {
 	r.events.Reset()
-	if r.senders = nil; r.otlp != nil {
+	if r.senders, r.size, r.shares = nil, len(batch), nil; r.otlp != nil {
 		return
 	}
 	for _, m := range batch {
@@ -114,6 +109,7 @@ func (r *reader) load(batch []*Incoming) {
 		if m.Fault != nil {
 			r.events.Reject(r.origin(m), m.Body, len(m.Body), m.Fault)
 		}
+		m.label(r.events.Len() - len(r.senders))
 		for len(r.senders) < r.events.Len() {
 			r.senders = append(r.senders, m)
 		}
@@ -152,20 +148,49 @@ func (r *reader) records(messages []*Incoming) plog.Logs {
 }
 
 func (r *reader) decoded(messages []*Incoming) plog.Logs {
-	logs, senders := r.events.Logs(), r.senders
-	logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
-		records := resource.ScopeLogs().At(0).LogRecords()
-		records.RemoveIf(func(record plog.LogRecord) bool {
-			sender := senders[0]
-			if senders = senders[1:]; len(messages) == 1 && sender != messages[0] {
-				return true
-			}
-			describe(record, sender)
-			return false
-		})
-		return records.Len() == 0
-	})
+	if len(messages) == r.size {
+		return r.whole()
+	} else if r.shares == nil {
+		r.shares = r.divide(r.whole())
+	}
+	logs := plog.NewLogs()
+	if share, found := r.shares[messages[0]]; found {
+		share.CopyTo(logs)
+	}
 	return logs
+}
+
+func (r *reader) whole() plog.Logs {
+	logs, senders := r.events.Logs(), r.senders
+	for _, record := range match.Records(logs) {
+		senders[0].describe(record)
+		senders = senders[1:]
+	}
+	return logs
+}
+
+// divide moves the batch's records apart, by their messages.
+func (r *reader) divide(whole plog.Logs) map[*Incoming]plog.Logs {
+	shares, senders := map[*Incoming]plog.Logs{}, r.senders
+	for _, resource := range whole.ResourceLogs().All() {
+		records := plog.NewLogRecordSlice()
+		resource.ScopeLogs().At(0).LogRecords().MoveAndAppendTo(records) // which leaves their heading
+		var sender *Incoming
+		var heading plog.ResourceLogs
+		for _, record := range records.All() {
+			if sender != senders[0] {
+				sender = senders[0]
+				if _, found := shares[sender]; !found {
+					shares[sender] = plog.NewLogs()
+				}
+				heading = shares[sender].ResourceLogs().AppendEmpty()
+				resource.CopyTo(heading)
+			}
+			record.MoveTo(heading.ScopeLogs().At(0).LogRecords().AppendEmpty())
+			senders = senders[1:]
+		}
+	}
+	return shares
 }
 
 // failure returns a device.error for a message that has a Fault.
@@ -174,8 +199,9 @@ func (r *reader) failure(m *Incoming) plog.Logs {
 	origin.UID += "!" // the rules may have seen its records, if the pipeline refused those afterwards
 	events.Reject(origin, m.Body, len(m.Body), m.Fault)
 	logs := events.Logs()
+	m.label(1)
 	for _, record := range match.Records(logs) {
-		describe(record, m)
+		m.describe(record)
 	}
 	return logs
 }
@@ -183,7 +209,7 @@ func (r *reader) failure(m *Incoming) plog.Logs {
 // readOTLP adds a message's records to logs. Those without a uid get one, since the rules cannot know
 // a repeated message by its batch, which may be another the second time.
 func (r *reader) readOTLP(m *Incoming, logs plog.Logs) error {
-	read, err := r.otlp.UnmarshalLogs(m.Body)
+	read, err := r.otlp(m.Body)
 	n := 0
 	if err == nil {
 		for _, record := range match.Records(read) {
@@ -194,30 +220,29 @@ func (r *reader) readOTLP(m *Incoming, logs plog.Logs) error {
 		}
 	}
 	if n == 0 { // both encodings skip unknown fields, so much that is no OTLP reads as empty
-		return fmt.Errorf("it is not OTLP logs as %s: %w", r.name, cmp.Or(err, errors.New("it holds no record")))
+		return fmt.Errorf("it is not OTLP logs as %s: %w", r.name, cmp.Or(err, errNoRecord))
 	}
 	read.ResourceLogs().MoveAndAppendTo(logs.ResourceLogs())
 	return nil
 }
 
-// describe adds to a record what its message says beside its body.
-func describe(record plog.LogRecord, m *Incoming) {
-	// Without the sender's stamp, a backlog would look like a burst.
-	if record.Timestamp() == record.ObservedTimestamp() && m.Time.Unix() > 0 && m.Time.Before(m.arrived) {
-		record.SetTimestamp(pcommon.NewTimestampFromTime(m.Time))
-	}
-	attributes := record.Attributes()
-	attributes.PutStr(destinationKey, validText(m.Destination))
-	if m.ID != "" {
-		attributes.PutStr(idKey, validText(m.ID))
-	}
-	if len(m.Headers) == 0 {
-		return
-	}
-	names := slices.Sorted(maps.Keys(m.Headers))
-	for _, name := range names[:min(len(names), maxHeaders)] {
-		if value := Plain(m.Headers[name]); value != nil {
-			_ = attributes.PutEmpty(headerPrefix + validText(name)).FromRaw(value) // it takes all that Plain gives
+// readOTLPJSON reads one request or several, as the file exporter writes them. The unmarshaler by itself
+// would drop all but the first, and follow nesting to any depth.
+func readOTLPJSON(body []byte) (plog.Logs, error) {
+	all, values := plog.NewLogs(), json.NewDecoder(transform.NewReader(bytes.NewReader(body), unicode.BOMOverride(transform.Nop)))
+	for {
+		var value json.RawMessage
+		if err := values.Decode(&value); errors.Is(err, io.EOF) {
+			return all, nil
+		} else if err != nil {
+			return all, err
 		}
+		logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs(value)
+		if err != nil {
+			return all, err
+		} else if logs.LogRecordCount() == 0 {
+			return all, errNoRecord
+		}
+		logs.ResourceLogs().MoveAndAppendTo(all.ResourceLogs())
 	}
 }

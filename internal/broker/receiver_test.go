@@ -192,6 +192,58 @@ func TestOnlyWhatThePipelineRefusesForGoodIsSetAside(t *testing.T) {
 	})
 }
 
+func TestABatchThatIsRefusedIsOfferedAgainAsEachMessagesOwnRecords(t *testing.T) {
+	config := DefaultReceiverConfig(testProtocol)
+	r, err := newReader(config, "node", "test")
+	require.NoError(t, err)
+	var batch []*Incoming
+	for i := range 400 {
+		body := []string{`{"n":1}{"n":2,"@time":900000000000}{"n":3}`, "", "?", `{"n":4}`}[i%4]
+		batch = append(batch, &Incoming{Message: Message{Destination: fmt.Sprint(i), Body: []byte(body)}})
+		r.admit(batch[i], time.Now())
+	}
+	r.load(batch)
+	for _, m := range []*Incoming{batch[0], batch[0], batch[2], batch[399]} {
+		shared := r.records([]*Incoming{m})
+		alone, err := newReader(config, "node", "test")
+		require.NoError(t, err)
+		alone.load([]*Incoming{m})
+		assert.Equal(t, asJSON(t, alone.records([]*Incoming{m})), asJSON(t, shared))
+	}
+	assert.Less(t, testing.AllocsPerRun(1, func() { r.records(batch[3:4]) }), 100.0, "one message does not cost what the batch does")
+}
+
+func asJSON(t *testing.T, logs plog.Logs) string {
+	text, err := asOTLPJSON(logs)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestALargeHeaderIsNotCopiedToThousandsOfRecords(t *testing.T) {
+	receiving(t, nil, func(t *testing.T, q *queue) {
+		headers := map[string]any{"blob": []any{make([]byte, 60_000)}, "region": "north"}
+		q.deliver(Message{Body: []byte("{}"), Headers: headers})
+		q.deliver(Message{Body: []byte(strings.Repeat("{}\n", 1000)), Headers: headers})
+		blobs := q.values("messaging.header.blob")
+		assert.Equal(t, headers["blob"], blobs[0])
+		assert.Nil(t, blobs[1000])
+		assert.Equal(t, "north", q.values("messaging.header.region")[1000])
+	})
+}
+
+func TestEveryLineOfOTLPJSONCounts(t *testing.T) {
+	request := func(value string) string {
+		return `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"attributes":[{"key":"n","value":` + value + `}]}]}]}]}`
+	}
+	one, two := request(`{"intValue":"1"}`), request(`{"intValue":"2"}`)
+	deep := request(strings.Repeat(`{"arrayValue":{"values":[`, 5000) + strings.Repeat("]}}", 5000))
+	receiving(t, decoding(otlpJSON), func(t *testing.T, q *queue) {
+		q.publish("\ufeff"+one+"\r\n"+two+"\r\n", one+"\n"+two[:30], one+`{"resourceSpans":[]}`, deep)
+		assert.Equal(t, []any{int64(1), int64(2), nil, nil, nil}, q.values("n"))
+		assert.Len(t, q.setAside(), 3)
+	})
+}
+
 func TestUnreadableMessagesAreKeptWhole(t *testing.T) {
 	large := `{"text":"` + strings.Repeat("x", mebibyte) + `"}`
 	receiving(t, func(c *ReceiverConfig) { c.MaxMessageMiB = 1 }, func(t *testing.T, q *queue) {

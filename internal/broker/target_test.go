@@ -172,3 +172,16 @@ func TestParcelsKeepEveryRecordWithItsResourceAndScope(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeResourceIsNotSentOnceForEachRecord(t *testing.T) {
+	logs := plog.NewLogs()
+	resource := logs.ResourceLogs().AppendEmpty()
+	resource.Resource().Attributes().PutStr("manifest", strings.Repeat("x", parcelBytes))
+	records := resource.ScopeLogs().AppendEmpty().LogRecords()
+	for range 1000 {
+		records.AppendEmpty().Body().SetStr("line")
+	}
+	parts := split(logs)
+	require.Len(t, parts, 1)
+	assert.Equal(t, 1000, parts[0].LogRecordCount())
+}
