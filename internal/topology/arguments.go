@@ -125,6 +125,20 @@ func (a Arguments) WithQueueType(name string) Arguments {
 	return encodeTable(table)
 }
 
+// holdsNull reports whether a value is null, at any depth.
+func (a Arguments) holdsNull() bool {
+	if !strings.Contains(string(a), "null") {
+		return false
+	}
+	tokens := json.NewDecoder(strings.NewReader(string(a)))
+	tokens.UseNumber()
+	for {
+		if token, err := tokens.Token(); token == nil {
+			return err == nil
+		}
+	}
+}
+
 // values returns each argument as JSON.
 func (a Arguments) values() map[string]string {
 	var raw map[string]json.RawMessage

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -46,13 +47,13 @@ func ReadDefinitions(file io.Reader, vhost string) (Set, error) {
 		}
 		return nil, errors.New("definitions are a JSON object with the lists queues, exchanges and bindings")
 	}
-	set := Set{}
+	set, queueTypes := Set{}, defaultQueueTypes(text)
 	for _, list := range []struct {
 		kind  Kind
 		items []json.RawMessage
 	}{{Exchange, lists.Exchanges}, {Queue, lists.Queues}, {Binding, lists.Bindings}} {
 		for i, item := range list.items {
-			o, err := declared(list.kind, item, cmp.Or(vhost, lists.VHost))
+			o, err := declared(list.kind, item, cmp.Or(vhost, lists.VHost), queueTypes)
 			if err == nil && o != nil && (vhost == "" || o.VHost == vhost) {
 				if earlier := set[o.Key()]; earlier != nil && Fields(earlier, o) != nil {
 					err = fmt.Errorf("%s is there twice, with different properties", o.Key())
@@ -72,9 +73,24 @@ func ReadDefinitions(file io.Reader, vhost string) (Set, error) {
 	return set, nil
 }
 
+// defaultQueueTypes returns, by vhost, the type that RabbitMQ would give the file's queues that name none.
+// A broker's own export has no such defaults: there a queue without a type is classic, and older than the default.
+func defaultQueueTypes(text []byte) map[string]string {
+	types := map[string]string{}
+	if gjson.GetBytes(text, "rabbit_version").Exists() || gjson.GetBytes(text, "rabbitmq_version").Exists() {
+		return types
+	}
+	for _, vhost := range gjson.GetBytes(text, "vhosts").Array() {
+		if name := cmp.Or(vhost.Get("metadata.default_queue_type").Str, vhost.Get("default_queue_type").Str); name != "undefined" {
+			types[vhost.Get("name").Str] = name
+		}
+	}
+	return types
+}
+
 // declared returns nil for what only the broker can make: built-in exchanges, the queues that it names for
 // its clients, and the bindings of those queues and of the default exchange.
-func declared(kind Kind, item json.RawMessage, vhost string) (*Object, error) {
+func declared(kind Kind, item json.RawMessage, vhost string, queueTypes map[string]string) (*Object, error) {
 	var d declaration
 	if err := json.Unmarshal(item, &d); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -83,11 +99,14 @@ func declared(kind Kind, item json.RawMessage, vhost string) (*Object, error) {
 		return nil, err
 	}
 	if strings.HasPrefix(d.Name, reserved) || d.DestinationType == Queue && strings.HasPrefix(d.Destination, reserved) ||
-		kind == Exchange && d.Name == "" && d.Type == "direct" || d.Source == "" && d.Destination != "" && d.RoutingKey == d.Destination {
+		d.Only(kind).Key().Implicit() && (kind != Exchange || d.Type == "direct") {
 		return nil, nil
 	}
 	if d.VHost = cmp.Or(d.VHost, vhost); d.VHost == "" {
 		return nil, errors.New("it names no vhost; say which vhost the file is of")
+	}
+	if kind == Queue && d.Type == "" && d.Durable && !d.AutoDelete { // any other can only be classic
+		d.Type = queueTypes[d.VHost]
 	}
 	o := d.Only(kind)
 	return o, o.Validate()

@@ -79,6 +79,12 @@ func (k Key) BuiltIn() bool {
 	return (k.Kind == Queue || k.Kind == Exchange) && (k.Name == "" || strings.HasPrefix(k.Name, reserved))
 }
 
+// Implicit reports whether it is the default exchange, or one of the bindings that this has to every queue.
+// They can be neither made nor removed, and brokers list them or not, depending on the endpoint.
+func (k Key) Implicit() bool {
+	return k.Name == "" && (k.Kind == Exchange || k.Kind == Binding && k.Destination != "" && k.RoutingKey == k.Destination)
+}
+
 // Label is the object's name, or for a binding all that tells it from others in its vhost.
 func (k Key) Label() string {
 	if k.Kind != Binding {
@@ -120,6 +126,8 @@ func (o *Object) Normalize(kind Kind) {
 	if o.Type = o.Arguments.queueType(); o.Type == "" {
 		if o.Type = cmp.Or(stated, Classic); o.Type != Classic {
 			o.Arguments = o.Arguments.WithQueueType(o.Type)
+		} else if strings.Contains(string(o.Arguments), queueTypeKey) { // as "undefined", which some versions write and others refuse
+			o.Arguments = o.Arguments.WithQueueType("")
 		}
 	}
 	o.Internal = false // RabbitMQ 4 has this field for queues too
@@ -183,6 +191,9 @@ func (o *Object) Validate() error {
 	default:
 		return fmt.Errorf("kind must be queue, exchange or binding, not %q", o.Kind)
 	}
+	if o.Arguments.holdsNull() {
+		return errors.New("RabbitMQ's API takes no null in arguments")
+	}
 	for _, field := range names {
 		switch key, name := field[0], field[1]; {
 		case name == "":
@@ -216,7 +227,10 @@ func (s Set) VHosts() []string {
 
 // In returns the part of the set that is in the vhosts.
 func (s Set) In(vhosts ...string) Set {
-	part := maps.Clone(s)
-	maps.DeleteFunc(part, func(key Key, _ *Object) bool { return !slices.Contains(vhosts, key.VHost) })
+	part, sorted := maps.Clone(s), slices.Sorted(slices.Values(vhosts))
+	maps.DeleteFunc(part, func(key Key, _ *Object) bool {
+		_, found := slices.BinarySearch(sorted, key.VHost)
+		return !found
+	})
 	return part
 }

@@ -56,7 +56,7 @@ func TestQueuesAreComparedByEffectiveType(t *testing.T) {
 	listed := (&Object{VHost: "/", Name: "q", Durable: true, Type: "rabbit_quorum_queue"}).Only(Queue)
 	assert.Empty(t, Fields(listed, queue("q", `{"x-queue-type":"quorum"}`)))
 	assert.Empty(t, Fields(queue("q", ""), queue("q", `{"x-queue-type":"classic"}`)))
-	assert.Empty(t, Fields(queue("q", `{"a":1}`), queue("q", `{"a":1,"x-queue-type":"undefined"}`)))
+	assert.Equal(t, queue("q", `{"a":1}`), queue("q", `{"a":1,"x-queue-type":"undefined"}`))
 	assert.Equal(t, `type: "classic" -> "stream"; arguments.a: 1 -> "1"; arguments.b: unset -> true`,
 		Describe(Fields(queue("q", `{"a":1}`), queue("q", `{"a":"1","b":true,"x-queue-type":"stream"}`))))
 }
@@ -197,6 +197,21 @@ func TestDefinitionsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAFilesQueuesHaveTheTypeThatRabbitMQWouldGiveThem(t *testing.T) {
+	const lists = `"vhosts": [{"name": "a", "metadata": {"default_queue_type": "quorum"}}, {"name": "b", "default_queue_type": "undefined"}], "queues": [
+		{"name": "1", "vhost": "a"}, {"name": "2", "vhost": "a", "arguments": {"x-queue-type": "classic"}},
+		{"name": "3", "vhost": "a", "auto_delete": true}, {"name": "4", "vhost": "b"}]}`
+	for start, first := range map[string]string{"{": "quorum", `{"rabbit_version": "3.13.7", `: Classic} {
+		set, err := ReadDefinitions(strings.NewReader(start+lists), "")
+		require.NoError(t, err)
+		var types []string
+		for _, key := range set.Keys() {
+			types = append(types, set[key].Type)
+		}
+		assert.Equal(t, []string{first, Classic, Classic, Classic}, types)
+	}
+}
+
 func TestBadDefinitionsSayWhy(t *testing.T) {
 	for text, message := range map[string]string{
 		"":                            "line 1: unexpected end",
@@ -216,7 +231,7 @@ func TestBadDefinitionsSayWhy(t *testing.T) {
 
 func FuzzDefinitionsSurviveAnExport(f *testing.F) {
 	f.Add(sample)
-	f.Add(`{"exchanges": [{"name": "x", "vhost": "v", "type": "t", "arguments": {"a": [1.0, 1e400, {"b": null}]}}], "queues": [{"name": "q", "vhost": "v", "type": "stream"}]}`)
+	f.Add(`{"exchanges": [{"name": "x", "vhost": "v", "type": "t", "arguments": {"a": [1.0, 1e400, {"b": "null"}]}}], "queues": [{"name": "q", "vhost": "v", "type": "stream"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		set, err := ReadDefinitions(strings.NewReader(text), "")
 		if err != nil {

@@ -49,11 +49,11 @@ func (g *governor) Adopt(ctx context.Context, p adoptParameters) (*topology.Outc
 	})
 }
 
-// firstIn returns the first edit's key that is in one of the vhosts.
+// firstIn returns the first edit's key that is in one of the vhosts, which are sorted.
 func firstIn(edits []topology.Edit, vhosts []string) (topology.Key, bool) {
 	for _, edit := range edits {
-		if key := edit.Key(); slices.Contains(vhosts, key.VHost) {
-			return key, true
+		if _, found := slices.BinarySearch(vhosts, edit.Key().VHost); found {
+			return edit.Key(), true
 		}
 	}
 	return topology.Key{}, false

@@ -394,6 +394,11 @@ func testRequests(t *testing.T, s *site) {
 	approve(values{"action": "delete", "kind": "queue", "name": stream}, stream)
 	assert.NotContains(t, r.export()+fmt.Sprint(s.contents()), "stream")
 
+	// What can never be made is not tried for ever.
+	id = r.request(values{"action": "create", "kind": "binding", "source": "amq.topics", "destination": plain})
+	r.fails(probe.Failed, "no exchange 'amq.topics'", bob, "approve", values{"id": id})
+	approve(values{"action": "create", "kind": "queue", "name": "untyped", "arguments": `{"x-queue-type": "undefined"}`})
+
 	s.addVHost("careful", values{"default_queue_type": "quorum"})
 	approve(values{"action": "create", "kind": "queue", "vhost": "careful", "name": "classic after all"})
 	assert.NotContains(t, r.events(), "rabbitmq.drift", "an approved change is never drift")

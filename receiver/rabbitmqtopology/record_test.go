@@ -102,6 +102,28 @@ func testRecord(t *testing.T, newDatabase func(testing.TB) values) {
 		assert.Equal(t, []string{"rabbitmq.drift " + name + " firing", "rabbitmq.drift " + name + " resolved"}, r.events("name", "state"))
 	})
 
+	t.Run("rows of the default exchange are no drift, and a bad row is named", func(t *testing.T) {
+		r, _ := adopted(t)
+		db := connect(t, r.database)
+		run := func(statement string) {
+			_, err := db.Exec(statement)
+			require.NoError(t, err)
+		}
+		run(`INSERT INTO rmq_exchanges (name, vhost, type, cluster_name) VALUES ('', '/', 'direct', 'prod')`)
+		run(`INSERT INTO rmq_bindings (source, vhost, destination, destination_type, routing_key, cluster_name) VALUES ('', '/', 'mail', 'queue', 'mail', 'prod')`)
+		r.requireInSync()
+
+		run(`UPDATE rmq_bindings SET destination_type = 'q' WHERE id = 1`)
+		assert.Contains(t, r.diff().Error, `the row of rmq_bindings with id 1: destination_type must be queue or exchange, not "q"`)
+		run(`UPDATE rmq_queues SET vhost = '' WHERE id = 2`)
+		assert.Contains(t, r.diff().Error, "the row of rmq_queues with id 2: vhost is empty")
+		if r.database["driver"] == "sqlite" { // the others refuse it
+			run(`UPDATE rmq_queues SET durable = 'yes' WHERE id = 1`)
+			assert.Contains(t, r.diff().Error, "the row of rmq_queues with id 1")
+		}
+		assert.Equal(t, []string{"rabbitmq.error record"}, r.events("part"), "and nothing looks missing")
+	})
+
 	t.Run("a difference fires once and resolves once, across restarts and outages", func(t *testing.T) {
 		r, broker := adopted(t)
 		tampered := strings.Replace(shop, "9007199254740993", "9007199254740992", 1)
@@ -234,6 +256,7 @@ func TestBadRequestsSayWhy(t *testing.T) {
 		"would change nothing":               {"action": "change", "name": "mail", "type": "classic"},
 		"must be one JSON object":            {"arguments": "x-message-ttl=1"},
 		"but the arguments make it stream":   {"type": "quorum", "arguments": `{"x-queue-type": "stream"}`},
+		"takes no null in arguments":         {"arguments": `{"null": "null", "a": [1, null]}`},
 		"an exchange needs a type":           {"kind": "exchange"},
 		"only a binding has":                 {"routing_key": "k"},
 		"and no name":                        {"kind": "binding", "source": "orders", "destination": "mail"},

@@ -16,10 +16,13 @@ const trialPrefix = "reflex.trial."
 
 // Refuses reports whether the broker found fault with an object, so that to ask again would not help.
 func Refuses(err error) bool {
-	return statusOf(err) == http.StatusBadRequest || errors.Is(err, errUnfit)
+	return statusOf(err) == http.StatusBadRequest || errors.Is(err, errUnfit) || errors.Is(err, errNotBuiltIn)
 }
 
-var errUnfit = errors.New("it was not sent")
+var (
+	errUnfit      = errors.New("it was not sent")
+	errNotBuiltIn = errors.New("nobody can create that")
+)
 
 // address returns the path of an object, or of all the bindings between a binding's ends.
 func address(key topology.Key) string {
@@ -37,7 +40,7 @@ func address(key topology.Key) string {
 // refuses it goes on creating, lest one bad object keep others missing, but it deletes nothing more.
 // The broker says yes to some requests that it ignores, so the caller must read it again.
 func (c *Client) Apply(ctx context.Context, plan topology.Plan) (taken topology.Plan, failure error) {
-	w := writer{Client: c}
+	w := writer{Client: c, listed: map[string]bool{}, paths: map[topology.Key]string{}}
 	for _, step := range plan {
 		if failure != nil && step.Action != topology.Create {
 			continue
@@ -59,6 +62,9 @@ func (c *Client) Apply(ctx context.Context, plan topology.Plan) (taken topology.
 type writer struct {
 	*Client
 	vhosts []vhost // read when first needed
+	// The bindings between two ends are listed once, however many of them go. A plan creates none after that.
+	listed map[string]bool
+	paths  map[topology.Key]string
 }
 
 func (w *writer) take(ctx context.Context, step topology.Step) error {
@@ -105,6 +111,14 @@ func (w *writer) create(ctx context.Context, o *topology.Object) error {
 		}
 	}
 	_, err := w.send(ctx, method, address(o.Key()), properties)
+	if o.Kind == topology.Binding && statusOf(err) == http.StatusNotFound {
+		// The record need not hold a built-in end, so a slip such as amq.topics shows only now.
+		for _, end := range o.Key().Ends() {
+			if end.BuiltIn() && statusOf(w.get(ctx, address(end)+"?disable_stats=true", &struct{}{})) == http.StatusNotFound {
+				return fmt.Errorf("%w; %w", err, errNotBuiltIn)
+			}
+		}
+	}
 	return err
 }
 
@@ -126,18 +140,23 @@ var errNoBinding = errors.New("there is no such binding")
 
 // findBinding returns a binding's own path, which holds a hash that only the broker can make.
 func (w *writer) findBinding(ctx context.Context, key topology.Key) (string, error) {
-	var bindings []struct {
-		topology.Object
-		PropertiesKey string `json:"properties_key"`
-	}
-	if err := w.get(ctx, address(key), &bindings); err != nil {
-		return "", err
-	}
-	for _, b := range bindings {
-		if b.RoutingKey == key.RoutingKey && b.Arguments == key.Arguments {
-			// The broker unescapes this key once more, and its router would resolve one that is only dots.
-			return address(key) + "/" + path(strings.ReplaceAll(b.PropertiesKey, ".", "%2E")), nil
+	if between := address(key); !w.listed[between] {
+		var bindings []struct {
+			topology.Object
+			PropertiesKey string `json:"properties_key"`
 		}
+		if err := w.get(ctx, between, &bindings); err != nil {
+			return "", err
+		}
+		w.listed[between] = true
+		for _, b := range bindings {
+			b.Normalize(topology.Binding)
+			// The broker unescapes this key once more, and its router would resolve one that is only dots.
+			w.paths[b.Key()] = between + "/" + path(strings.ReplaceAll(b.PropertiesKey, ".", "%2E"))
+		}
+	}
+	if target, found := w.paths[key]; found {
+		return target, nil
 	}
 	return "", errNoBinding
 }

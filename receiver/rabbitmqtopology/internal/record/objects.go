@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,7 +39,9 @@ func (t *Tx) Objects() (topology.Set, error) {
 	}
 	set := make(topology.Set, len(all))
 	for _, o := range all {
-		set.Add(o)
+		if !o.Key().Implicit() { // rows that were copied from the broker's lists have these
+			set.Add(o)
+		}
 	}
 	return set, nil
 }
@@ -47,17 +50,26 @@ func (t *Tx) eachObject(table table, visit func(id int64, o *topology.Object)) e
 	var row topology.Object
 	var id int64
 	var arguments string
-	query := "SELECT " + table.columns + ", coalesce(arguments, ''), coalesce(description, ''), id FROM " + table.name() + " WHERE cluster_name = ? ORDER BY id"
-	return t.each(query, []any{t.cluster}, append(table.fields(&row), &arguments, &row.Description, &id), func() (err error) {
+	query := "SELECT id, coalesce(arguments, ''), coalesce(description, ''), " + table.columns + " FROM " + table.name() + " WHERE cluster_name = ? ORDER BY id"
+	err := t.each(query, []any{t.cluster}, append([]any{&id, &arguments, &row.Description}, table.fields(&row)...), func() (err error) {
 		o := row
 		o.DestinationType = topology.Kind(strings.ToLower(string(o.DestinationType)))
 		if o.Arguments, err = topology.ParseArguments(arguments); err != nil {
-			return fmt.Errorf("the row of %s with id %d: %w", table.name(), id, err)
+			return err
+		} else if o.VHost == "" {
+			return errors.New("vhost is empty; the default one is /")
+		} else if table.kind == topology.Binding && o.DestinationType != topology.Queue && o.DestinationType != topology.Exchange {
+			return fmt.Errorf("destination_type must be queue or exchange, not %q", row.DestinationType)
 		}
 		o.Normalize(table.kind)
 		visit(id, &o)
+		id = 0
 		return nil
 	})
+	if err != nil && id != 0 { // it is scanned first, so it is known even if another column cannot be
+		return fmt.Errorf("the row of %s with id %d: %w", table.name(), id, err)
+	}
+	return err
 }
 
 // Edit writes edits to the record.
