@@ -52,10 +52,22 @@ func (c *Cutter) Feed(data []byte, ended bool, out Sink) error {
 	return nil
 }
 
-// Abort ends a stream that broke: what it holds may be cut short, so it is no frame.
+// Abort ends a stream that broke. What only the end would make a frame may be cut short, so it is none. Whole frames
+// that waited behind a damaged length are still given.
 func (c *Cutter) Abort(out Sink) {
-	if len(c.held) > 0 && !c.dropping {
-		out(c.held, ErrUnfinished)
+	unfinished := func(part []byte, _ error) { out(part, ErrUnfinished) }
+	for data := c.held; len(data) > 0; {
+		used, err := c.rule.cut(c, data, false, out)
+		if used == 0 && err == nil {
+			used, err = c.rule.cut(c, data, true, unfinished)
+		}
+		if err != nil {
+			break
+		} else if used == 0 {
+			unfinished(data, nil)
+			break
+		}
+		data = data[used:]
 	}
 	*c = Cutter{rule: c.rule}
 }
@@ -83,12 +95,17 @@ func LineEnd(data []byte) int {
 	return -1
 }
 
-func delimited(delimiter []byte) func(*Cutter, []byte, bool, Sink) (int, error) {
-	return separated(len(delimiter), func(data []byte) int { return bytes.Index(data, delimiter) })
+func delimited(delimiter []byte, keep bool) func(*Cutter, []byte, bool, Sink) (int, error) {
+	kept := 0
+	if keep {
+		kept = len(delimiter)
+	}
+	return separated(len(delimiter), kept, func(data []byte) int { return bytes.Index(data, delimiter) })
 }
 
-// separated cuts at the separators that find finds, which are width bytes long. Empty frames are left out.
-func separated(width int, find func([]byte) int) func(*Cutter, []byte, bool, Sink) (int, error) {
+// separated cuts at the separators that find finds, which are width bytes long, and leaves kept of those in the
+// frame. Empty frames are left out.
+func separated(width, kept int, find func([]byte) int) func(*Cutter, []byte, bool, Sink) (int, error) {
 	return func(c *Cutter, data []byte, ended bool, out Sink) (int, error) {
 		end, used, whole := max(0, len(data)-width+1), 0, true
 		if at := find(data[c.searched:]); at >= 0 {
@@ -106,7 +123,7 @@ func separated(width int, find func([]byte) int) func(*Cutter, []byte, bool, Sin
 		case end > c.rule.max:
 			out(data[:c.rule.max], c.rule.tooLong())
 		default:
-			out(data[:end], nil)
+			out(data[:min(end+kept, used)], nil)
 		}
 		c.searched, c.dropping = 0, !whole
 		return used, nil

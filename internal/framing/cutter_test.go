@@ -35,6 +35,7 @@ var cases = []struct {
 	{Config{Line: true}, bufio.ScanWords, "1234 678\n123456789abc\nok\n123456789", []string{"1234 678", "!12345678", "ok", "!12345678"}},
 	{Config{Delimiter: "<>"}, nil, "a<b<><>1234567<<>123456789<>z<", []string{"a<b", "1234567<", "!12345678", "z<"}},
 	{Config{DelimiterHex: "ff"}, nil, "a\n\xffb\xff", []string{"a\n", "b"}},
+	{Config{Delimiter: "</r>", KeepDelimiter: true}, nil, "<r>\n</r><r>b</r>\n", []string{"<r>\n</r>", "<r>b</r>", "\n"}},
 	{Config{None: true}, nil, "a\nb", []string{"a\nb"}},
 	{Config{Fixed: 3}, nil, "abcdefg", []string{"abc", "def", "!g"}},
 	{Config{Length: &Prefix{Length: Length{Size: 2}}}, nil, "\x00\x02ab\x00\x00\x00\x09123456789\x00\x01c\x00\x02d", []string{"ab", "!\x00\x09", "c", "!\x00\x02d"}},
@@ -80,6 +81,15 @@ func TestABrokenStreamsLastLineIsNoFrame(t *testing.T) {
 	require.NoError(t, cutter.Feed([]byte("12,3"), false, nil))
 	cutter.Abort(func(_ []byte, refusal error) { err = refusal })
 	assert.ErrorIs(t, err, ErrUnfinished)
+}
+
+func TestABrokenStreamKeepsTheFramesBehindADamagedLength(t *testing.T) {
+	rule, err := Config{}.Rule(starred.Split, testMax)
+	require.NoError(t, err)
+	cutter, whole := rule.NewCutter(), map[string]bool{}
+	require.NoError(t, cutter.Feed([]byte("*6*1a*3"), false, nil))
+	cutter.Abort(func(frame []byte, err error) { whole[string(frame)] = err == nil })
+	assert.Equal(t, map[string]bool{"*6": false, "*1a": true, "*3": false}, whole)
 }
 
 func TestASplitThatNeverEndsAFrameIsStopped(t *testing.T) {

@@ -16,6 +16,8 @@ type Config struct {
 	DelimiterHex string  `mapstructure:"delimiter_hex"`
 	Length       *Prefix `mapstructure:"length"`
 	Fixed        int     `mapstructure:"fixed"`
+	// KeepDelimiter leaves the delimiter at its frame's end, as a closing tag must be.
+	KeepDelimiter bool `mapstructure:"keep_delimiter"`
 }
 
 // Prefix is a header that tells its frame's length.
@@ -82,27 +84,30 @@ type Rule struct {
 
 // Rule returns the way that the setting names. If it names none that is split, and if that is nil it is lines.
 func (c Config) Rule(split bufio.SplitFunc, maxFrame int) (*Rule, error) {
+	if c.KeepDelimiter && c.Delimiter+c.DelimiterHex == "" {
+		return nil, errors.New("framing: keep_delimiter needs delimiter or delimiter_hex")
+	}
 	var rules []*Rule
 	add := func(cut func(*Cutter, []byte, bool, Sink) (int, error)) {
 		rules = append(rules, &Rule{max: maxFrame, cut: cut})
 	}
 	if c.Line || c == (Config{}) && split == nil {
-		add(separated(1, LineEnd))
+		add(separated(1, 0, LineEnd))
 	} else if c == (Config{}) {
 		add(bySplit(split))
 	}
 	if c.None {
-		add(separated(1, func([]byte) int { return -1 }))
+		add(separated(1, 0, func([]byte) int { return -1 }))
 	}
 	if c.Delimiter != "" {
-		add(delimited([]byte(c.Delimiter)))
+		add(delimited([]byte(c.Delimiter), c.KeepDelimiter))
 	}
 	if c.DelimiterHex != "" {
 		delimiter, err := hex.DecodeString(c.DelimiterHex)
 		if err != nil {
 			return nil, fmt.Errorf("framing: delimiter_hex: %w", err)
 		}
-		add(delimited(delimiter))
+		add(delimited(delimiter, c.KeepDelimiter))
 	}
 	if c.Length != nil {
 		if err := c.Length.Check(); err != nil {
