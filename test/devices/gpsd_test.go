@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os/exec"
@@ -117,6 +118,12 @@ func compareAIS(t *testing.T, stream []byte) int {
 		report := theirs[i]
 		if report["type"] == 24.0 && report["callsign"] != nil {
 			delete(report, "shipname") // gpsd remembers it from the other half
+		}
+		// gpsd passes on the zeros that stand for "not available".
+		for _, names := range [][]string{{"imo"}, {"shiptype"}, {"draught"}, {"to_bow", "to_stern", "to_port", "to_starboard"}} {
+			if !slices.ContainsFunc(names, func(name string) bool { return report[name] != 0.0 }) {
+				maps.DeleteFunc(report, func(name string, _ any) bool { return slices.Contains(names, name) })
+			}
 		}
 		for name, q := range quantities(report["type"].(float64)) {
 			if value, given := report[q.name].(float64); given && math.Abs(value/q.per) <= q.limit {

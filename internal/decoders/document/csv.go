@@ -49,7 +49,8 @@ type table struct {
 	settings  *csvSettings
 	shape     *shape
 	columns   []string
-	separator rune // 0 until a row has shown it
+	folded    map[string][]string // the columns, by their names without case or separators
+	separator rune                // 0 until a row has shown it
 }
 
 // Decode implements decoder.Decoder.
@@ -174,13 +175,19 @@ func trimCells(cells []string) []string {
 }
 
 func (t *table) readRows(frame []byte, out *decoder.Output) error {
-	for rows := t.reader(frame, cmp.Or(t.separator, rune(cmp.Or(t.settings.Separator, separators)[0]))); ; {
+	separator := cmp.Or(t.separator, rune(cmp.Or(t.settings.Separator, separators)[0]))
+	for rows := t.reader(frame, separator); ; {
 		start := rows.InputOffset()
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		raw := frame[start:rows.InputOffset()]
+		if errors.Is(err, csv.ErrQuote) { // a quote that is never closed has taken in the rows below it
+			rest := bytes.TrimLeft(frame[start:], "\r\n")
+			raw, frame, _ = bytes.Cut(rest, []byte("\n"))
+			rows, err = t.reader(frame, separator), csv.ErrQuote
+		}
 		out.Record(raw, func() error {
 			if err != nil {
 				return err
@@ -192,11 +199,34 @@ func (t *table) readRows(frame []byte, out *decoder.Output) error {
 	}
 }
 
+// followHeader reports whether a row is the header again, and takes on its order: files are joined, and devices restart.
+func (t *table) followHeader(cells []string) bool {
+	if len(cells) != len(t.columns) {
+		return false
+	} else if t.folded == nil {
+		t.folded = map[string][]string{}
+		for _, column := range t.columns {
+			t.folded[binding.Fold(column)] = append(t.folded[binding.Fold(column)], column)
+		}
+	}
+	var columns []string
+	used := map[string]int{}
+	for _, cell := range cells {
+		name := binding.Fold(cell)
+		if used[name] == len(t.folded[name]) {
+			return false
+		}
+		columns = append(columns, t.folded[name][used[name]])
+		used[name]++
+	}
+	t.columns = columns
+	return true
+}
+
 func (t *table) emit(cells []string, out *decoder.Output) (err error) {
 	given := len(cells)
 	cells = trimCells(cells)
-	isOwnName := func(cell, column string) bool { return binding.Fold(cell) == binding.Fold(column) }
-	if len(cells) == 0 || slices.EqualFunc(cells, t.columns, isOwnName) { // devices repeat their header
+	if len(cells) == 0 || t.followHeader(cells) {
 		return nil
 	} else if len(cells) > len(t.columns) || given < len(t.columns) {
 		return fmt.Errorf("the row has %d cells, but there are %d columns", given, len(t.columns))

@@ -49,6 +49,26 @@ func TestBadCSVNamesItsCause(t *testing.T) {
 	assert.Equal(t, 1.5, decode(t, "{type: csv, decimal: comma, properties: {kwh: double}}", "kwh;n\n1,500;1")[0]["kwh"])
 }
 
+func TestAnOpenQuoteSpoilsOnlyItsRow(t *testing.T) {
+	events := decode(t, meterTable, "meter_id,kwh\n\n\"6,1\n7,2\n\"8\",3\n\"9,4\n10,5")
+	require.Len(t, events, 5)
+	assert.Equal(t, []any{`"6,1`, 2.0, 3.0, `"9,4`, 5.0}, []any{events[0]["text"], events[1]["kwh"], events[2]["kwh"], events[3]["text"], events[4]["kwh"]})
+}
+
+func TestAHeaderInAnotherOrderIsFollowed(t *testing.T) {
+	want := event{"@event": "m", "meter_id": "7", "kwh": 1.0}
+	assert.Equal(t, []event{want, want}, decode(t, meterTable, "meter_id,kwh\n7,1", "KWH,Meter ID\n1,7"))
+}
+
+func TestXMLWithoutItsRecordsIsRefusedUnlessItIsEmpty(t *testing.T) {
+	const setting = "{type: xml, record: r, properties: {a: int, b: int}}"
+	requireRefused(t, setting, `<all><R a="1"/></all>`, `no element is named "r"`)
+	requireRefused(t, setting, `<a>1</a>`, `no element is named "r"`)
+	assert.Empty(t, decode(t, setting, `<all xmlns="urn:x"> </all>`))
+	assert.Equal(t, []event{{"@event": "xml.message", "b": int64(2)}},
+		decode(t, setting, `<r xmlns:i="http://www.w3.org/2001/XMLSchema-instance"><a i:nil="true"/><b i:type="int">2</b></r>`))
+}
+
 func TestXML(t *testing.T) {
 	const document = `<?xml version="1.0" encoding="ISO-8859-1"?>
 <report xmlns="urn:x"><!-- two --><lane id="1"><speed unit="kmh">88</speed><plate>A</plate><plate>` + "\xc9" + `</plate></lane>

@@ -79,3 +79,21 @@ func TestBadJSONNamesItsCause(t *testing.T) {
 	requireRefused(t, "{type: json, time_field: t}", `{"t": 12}`, "12 is no unix time")
 	requireRefused(t, "{type: json, device_field: serial}", `{}`, `no device in "serial"`)
 }
+
+func TestDatesThatCouldBeMisreadAskForTheirLayout(t *testing.T) {
+	for _, spelt := range []string{`240513090000`, `"202405130900"`, `20240513090000`, `"01/02/2024 09:00"`, `"soon"`} {
+		requireRefused(t, "{type: json, time_field: t}", `{"t": `+spelt+`}`, " time_layout")
+	}
+	require.Equal(t, "2024-05-13T09:00:00Z", decode(t, `{type: json, time_field: t, time_layout: "%y%m%d%H%M%S"}`, `{"t": 240513090000}`)[0]["@time"])
+}
+
+func TestTheHourThatRepeatsIsTheNearerOne(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	require.NoError(t, err)
+	for hour := range 3 {
+		now := time.Date(2024, 10, 27, hour, 30, 0, 0, time.UTC)
+		read, err := time.ParseInLocation(time.DateTime, now.In(berlin).Format(time.DateTime), berlin)
+		require.NoError(t, err)
+		require.Equal(t, now, nearest(read, now).UTC())
+	}
+}

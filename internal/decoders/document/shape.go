@@ -178,7 +178,7 @@ func (h *shape) timeOf(value any, inMillis bool) (time.Time, error) {
 		if at, err := time.Parse(time.RFC3339Nano, text); err == nil {
 			return at, nil
 		} else if at, err := time.ParseInLocation(time.DateTime, strings.Replace(text, "T", " ", 1), h.stamps.Zone); err == nil {
-			return at, nil
+			return nearest(at, time.Now()), nil
 		} else if number, err := strconv.ParseFloat(text, 64); err == nil {
 			return unixTime(number, inMillis)
 		}
@@ -186,13 +186,32 @@ func (h *shape) timeOf(value any, inMillis bool) (time.Time, error) {
 	options := h.stamps
 	options.Now = time.Now()
 	millis, err := stamp.NewParser(options, []string{text}).Parse(text)
-	return time.UnixMilli(millis), err
+	if err != nil {
+		return time.Time{}, errors.New(asSettings.Replace(err.Error()))
+	}
+	return time.UnixMilli(millis), nil
+}
+
+// asSettings rewords advice that is meant for the command line.
+var asSettings = strings.NewReplacer("--time-layout", "time_layout", "--timezone", "timezone")
+
+// nearest settles a time in the hour that repeats when summer time ends.
+func nearest(at, now time.Time) time.Time {
+	for _, twin := range [...]time.Time{at.Add(-time.Hour), at.Add(time.Hour)} {
+		if twin.Hour() == at.Hour() && twin.Sub(now).Abs() < at.Sub(now).Abs() {
+			return twin
+		}
+	}
+	return at
 }
 
 // unixTime tells the unit by the size: the years from 1973 on take a different number of digits in each.
 func unixTime(number float64, inMillis bool) (time.Time, error) {
 	if !(number >= 0 && number < 1e19) || number < 1e8 && !inMillis {
 		return time.Time{}, fmt.Errorf("%v is no unix time", number)
+	}
+	if !inMillis && (number >= 1e11 && number < 9e11 || number >= 1e13 && number < 1e14) { // before 1998, or after 2286
+		return time.Time{}, fmt.Errorf("%.0f looks like a date and a time run together; give its layout with time_layout", number)
 	}
 	micros := number * 1e6
 	if inMillis {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -46,22 +47,28 @@ func (h *shape) decodeXML(recordName string, frame []byte, out *decoder.Output) 
 	if len(text) != len(frame) { // the mark has settled it
 		tokens.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	}
-	for depth := 0; ; {
+	for depth, found, skipped := 0, false, false; ; {
 		token, err := tokens.Token()
 		if errors.Is(err, io.EOF) {
+			if skipped && !found {
+				return fmt.Errorf("no element is named %q, as record says", recordName)
+			}
 			return nil
 		} else if err != nil {
 			return err
 		}
 		switch token := token.(type) {
 		case xml.CharData:
-			if depth == 0 && len(bytes.TrimSpace(token)) > 0 {
+			if len(bytes.TrimSpace(token)) == 0 {
+				continue
+			} else if skipped = true; depth == 0 {
 				return fmt.Errorf("this is not XML: %.40q stands outside any element", []byte(token))
 			}
 		case xml.EndElement:
 			depth--
 		case xml.StartElement:
 			if recordName != "" && token.Name.Local != recordName {
+				skipped = skipped || slices.ContainsFunc(token.Attr, isField)
 				if depth++; depth > maxDepth {
 					return errTooDeep
 				}
@@ -72,7 +79,7 @@ func (h *shape) decodeXML(recordName string, frame []byte, out *decoder.Output) 
 				return err
 			}
 			r, ok := value.(record)
-			if !ok {
+			if found = true; !ok {
 				r = record{textField: value}
 			}
 			if err := h.emit(r, out); err != nil {
@@ -89,7 +96,7 @@ func readElement(tokens *xml.Decoder, start xml.StartElement, depth int) (any, e
 	}
 	r := record{}
 	for _, attribute := range start.Attr {
-		if attribute.Name.Space != "xmlns" && attribute.Name.Local != "xmlns" {
+		if isField(attribute) {
 			addMember(r, attribute.Name.Local, attribute.Value)
 		}
 	}
@@ -118,6 +125,12 @@ func readElement(tokens *xml.Decoder, start xml.StartElement, depth int) (any, e
 			return r, nil
 		}
 	}
+}
+
+// isField leaves out namespaces, and a schema's notes such as xsi:nil and xsi:type.
+func isField(attribute xml.Attr) bool {
+	name := attribute.Name
+	return name.Space != "xmlns" && name.Local != "xmlns" && name.Space != "http://www.w3.org/2001/XMLSchema-instance"
 }
 
 // addMember makes a list of a name that is repeated.

@@ -123,3 +123,10 @@ func TestBadLayoutsNameTheirCause(t *testing.T) {
 		assert.ErrorContains(t, err, cause, settings)
 	}
 }
+
+func TestTextIsSwappedOnlyByItsOwnByteOrder(t *testing.T) {
+	protocol := decodertest.Build(t, "{type: binary, byte_order: badc, fields: [{name: a, type: string, size: 4}, {name: b, type: string, size: 4, byte_order: badc}]}")
+	assert.Equal(t, []decodertest.Event{{"@event": "binary.message", "a": "PUMP", "b": "PM5"}}, decodertest.Decode(t, protocol, "PUMPMP\x005"))
+	_, err := decodertest.Parse("{type: binary, fields: [{name: a, type: string, size: 4, byte_order: cdab}]}")
+	assert.ErrorContains(t, err, "must be big or")
+}

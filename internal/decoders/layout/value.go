@@ -44,6 +44,9 @@ type Reader struct {
 // Reader checks the value. The byte order is that of values that name none.
 func (v Value) Reader(byteOrder string) (*Reader, error) {
 	width, known := widths[v.Type]
+	if width == 0 { // devices that turn their numbers round seldom turn their text
+		byteOrder = ""
+	}
 	v.ByteOrder = cmp.Or(v.ByteOrder, byteOrder, "big")
 	r := &Reader{Value: v, Width: cmp.Or(width, v.Size), integer: strings.Contains(v.Type, "int"), signed: strings.HasPrefix(v.Type, "int")}
 	var err error
@@ -54,6 +57,8 @@ func (v Value) Reader(byteOrder string) (*Reader, error) {
 		err = fmt.Errorf("a string or bytes needs a size, of up to %d, and other types have their own", maxFrame)
 	case !swapped && v.ByteOrder != "big" && v.ByteOrder != "little":
 		err = fmt.Errorf("byte_order must be big, little, cdab or badc, not %q", v.ByteOrder)
+	case width == 0 && v.ByteOrder != "big" && (v.ByteOrder != "badc" || v.Size%2 == 1):
+		err = errors.New("the byte_order of a string or bytes must be big or, with an even size, badc")
 	case swapped && width == 3:
 		err = fmt.Errorf("three bytes cannot be in the order %s", v.ByteOrder)
 	case v.Bit == nil && v.Bits != 0:
@@ -88,7 +93,10 @@ func (r *Reader) Field() probe.Field {
 
 // Read returns the value that data begins with. A uint64 past the greatest long is text, which loses nothing.
 func (r *Reader) Read(data []byte) any {
-	data = data[:r.Width]
+	if data = data[:r.Width]; r.Size > 0 && r.ByteOrder == "badc" {
+		data = slices.Clone(data)
+		swapPairs(data)
+	}
 	switch r.Type {
 	case "string":
 		text, _, _ := bytes.Cut(data, []byte{0})
@@ -129,11 +137,15 @@ func (r *Reader) word(data []byte) uint64 {
 		slices.Reverse(ordered)
 	}
 	if r.ByteOrder == "badc" || r.ByteOrder == "cdab" {
-		for i := 0; i+1 < len(ordered); i += 2 {
-			ordered[i], ordered[i+1] = ordered[i+1], ordered[i]
-		}
+		swapPairs(ordered)
 	}
 	return binary.BigEndian.Uint64(room[:])
+}
+
+func swapPairs(data []byte) {
+	for i := 0; i+1 < len(data); i += 2 {
+		data[i], data[i+1] = data[i+1], data[i]
+	}
 }
 
 // scale divides where it can, so that 3 tenths are 0.3 and not 0.30000000000000004.

@@ -42,7 +42,7 @@ func (b bits) text(at, width int) string {
 		}
 		letters = append(letters, c)
 	}
-	return strings.TrimSpace(string(letters))
+	return string(letters)
 }
 
 // aisField is a place in a message, as ITU-R M.1371 gives it.
@@ -53,6 +53,15 @@ type aisField struct {
 	signed    bool
 	per       float64 // units in one
 	limit     int64   // a greater size says that the value is not available
+	// So does a run of bits that are all 0, if it has a width.
+	blankAt, blankWidth int
+	goesOnAt            int // where the rest of a text that fills its width is
+}
+
+// nonZero is a field that is 0 while nobody has entered it.
+func nonZero(f aisField) aisField {
+	f.blankAt, f.blankWidth = f.at, f.width
+	return f
 }
 
 func count(name string, at, width int, limit int64) aisField {
@@ -86,7 +95,11 @@ func motion(fixAt int, more ...aisField) []aisField {
 }
 
 func hull(at int, more ...aisField) []aisField {
-	return append([]aisField{count("to_bow", at, 9, 511), count("to_stern", at+9, 9, 511), count("to_port", at+18, 6, 63), count("to_starboard", at+24, 6, 63)}, more...)
+	sides := []aisField{count("to_bow", at, 9, 511), count("to_stern", at+9, 9, 511), count("to_port", at+18, 6, 63), count("to_starboard", at+24, 6, 63)}
+	for i := range sides { // one side alone may well be 0
+		sides[i].blankAt, sides[i].blankWidth = at, 30
+	}
+	return append(sides, more...)
 }
 
 type aisMessage struct {
@@ -102,22 +115,27 @@ const (
 	aisOther    = "ais.other"
 	// vesselPartB stands for the second half of type 24.
 	vesselPartB = 64
+	// maxExtension is the bits of the 14 more letters that an aid's name may have.
+	maxExtension = 84
 )
 
 var (
 	classA      = &aisMessage{aisPosition, 137, motion(60, count("status", 38, 4, 14))}
+	aidName     = aisField{name: "name", typ: probe.String, at: 43, width: 120, goesOnAt: 272}
 	baseStation = &aisMessage{aisStation, 134, fix(78)}
+	// A craft that belongs to a ship has that ship's MMSI in place of its own size.
+	tender      = &aisMessage{aisVessel, 162, []aisField{nonZero(count("ship_type", 40, 8, 255)), letters("callsign", 90, 7)}}
 	aisMessages = [vesselPartB + 1]*aisMessage{
 		1: classA, 2: classA, 3: classA, 4: baseStation, 11: baseStation,
-		5: {aisVessel, 302, hull(240, count("imo", 40, 30, 1<<30), letters("callsign", 70, 7), letters("name", 112, 20), count("ship_type", 232, 8, 255),
-			measure("draught_meters", 294, 8, 10, 255), letters("destination", 302, 20))},
+		5: {aisVessel, 302, hull(240, nonZero(count("imo", 40, 30, 1<<30)), letters("callsign", 70, 7), letters("name", 112, 20), nonZero(count("ship_type", 232, 8, 255)),
+			nonZero(measure("draught_meters", 294, 8, 10, 255)), letters("destination", 302, 20))},
 		9:           {aisPosition, 128, fix(60, measure("speed_knots", 50, 10, 1, 1022), measure("course", 116, 12, 10, 3599), count("altitude_meters", 38, 12, 4094))},
 		18:          {aisPosition, 133, motion(56)},
 		19:          {aisPosition, 263, motion(56, letters("name", 143, 20))},
-		21:          {aisStation, 260, fix(163, count("aid_type", 38, 5, 31), letters("name", 43, 20), aisField{name: "off_position", typ: probe.Boolean, at: 259, width: 1, limit: 1})},
+		21:          {aisStation, 260, fix(163, count("aid_type", 38, 5, 31), aidName, aisField{name: "off_position", typ: probe.Boolean, at: 259, width: 1, limit: 1})},
 		24:          {aisVessel, 160, []aisField{letters("name", 40, 20)}},
 		27:          {aisPosition, 94, append(position(44, 18, 600), count("status", 40, 4, 14), measure("speed_knots", 79, 6, 1, 62), measure("course", 85, 9, 1, 359))},
-		vesselPartB: {aisVessel, 162, hull(132, count("ship_type", 40, 8, 255), letters("callsign", 90, 7))},
+		vesselPartB: {aisVessel, 162, hull(132, tender.fields...)},
 	}
 	unread = &aisMessage{event: aisOther, least: 38}
 )
@@ -155,7 +173,9 @@ func decodeAIS(b bits, own bool, out *decoder.Output) error {
 	message, kind := unread, int64(0)
 	if b.size >= unread.least {
 		if kind = b.unsigned(0, 6); kind == 24 && b.size >= 40 && b.unsigned(38, 2) == 1 {
-			message = aisMessages[vesselPartB]
+			if message = aisMessages[vesselPartB]; b.unsigned(8, 30)/10_000_000 == 98 {
+				message = tender
+			}
 		} else if aisMessages[kind] != nil {
 			message = aisMessages[kind]
 		}
@@ -178,7 +198,11 @@ func decodeAIS(b bits, own bool, out *decoder.Output) error {
 
 func (f *aisField) read(b bits, out *decoder.Output) {
 	if f.typ == probe.String {
-		if text := b.text(f.at, f.width); text != "" {
+		text := b.text(f.at, f.width)
+		if f.goesOnAt > 0 && 6*len(text) == f.width {
+			text += b.text(f.goesOnAt, maxExtension)
+		}
+		if text = strings.TrimSpace(text); text != "" {
 			out.String(f.name, text)
 		}
 		return
@@ -188,7 +212,7 @@ func (f *aisField) read(b bits, out *decoder.Output) {
 		value = value << (64 - f.width) >> (64 - f.width)
 	}
 	switch {
-	case value > f.limit || value < -f.limit:
+	case value > f.limit || value < -f.limit, f.blankWidth > 0 && b.unsigned(f.blankAt, f.blankWidth) == 0:
 	case f.typ == probe.Double:
 		out.Float(f.name, float64(value)/f.per)
 	case f.typ == probe.Boolean:

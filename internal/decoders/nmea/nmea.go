@@ -52,23 +52,43 @@ func (s *stream) Decode(frame []byte, out *decoder.Output) error {
 	return nil
 }
 
+// decodeLine tries each part that a $ or a ! begins, since a cut takes line ends too. To try the whole line first
+// would be wrong: one cut sentence in some hundred sums to nothing, and would swallow the next.
 func (s *stream) decodeLine(line string, raw []byte, out *decoder.Output) {
-	body, err := s.verify(line)
-	if err != nil {
-		// A sentence that was cut short has no line end, so a good one may follow it.
-		start := max(0, strings.LastIndexAny(line, "$!"))
-		last, lastErr := s.verify(line[start:])
-		if lastErr != nil {
-			start = len(line)
-		}
-		if before := strings.Trim(line[:start], " \t\x00\uFEFF"); before != "" && (lastErr != nil || !isTagBlock(before)) {
-			out.Record(raw[:start], func() error { return err })
-		}
-		if body, raw = last, raw[start:]; lastErr != nil {
-			return
+	done := 0
+	for start, end := 0, 0; start < len(line); start = end {
+		end = nextStart(line, start+1)
+		if body, err := verify(line[start:end], s.ChecksumOptional && end == len(line)); err == nil {
+			if before := strings.Trim(line[done:start], padding); before != "" && !isTagBlock(before) {
+				s.decodeRest(before, raw[done:start], out)
+			}
+			out.Record(raw[start:end], func() error { return s.decodeBody(body, out) })
+			done = end
 		}
 	}
-	out.Record(raw, func() error { return s.decodeBody(body, out) })
+	if rest := strings.Trim(line[done:], padding); rest != "" {
+		s.decodeRest(rest, raw[done:], out)
+	}
+}
+
+// decodeRest takes what lies between good sentences. It is one itself if it only has a $ or a ! in its text.
+func (s *stream) decodeRest(text string, raw []byte, out *decoder.Output) {
+	out.Record(raw, func() error {
+		body, err := verify(text, false)
+		if err != nil {
+			return err
+		}
+		return s.decodeBody(body, out)
+	})
+}
+
+const padding = " \t\x00\uFEFF"
+
+func nextStart(line string, from int) int {
+	for from < len(line) && line[from] != '$' && line[from] != '!' {
+		from++
+	}
+	return from
 }
 
 // isTagBlock knows the notes that version 4 lets a relay put before a sentence.
@@ -82,7 +102,7 @@ var (
 )
 
 // verify returns what stands between a sentence's first character and its checksum.
-func (s *stream) verify(line string) (string, error) {
+func verify(line string, checksumOptional bool) (string, error) {
 	if line == "" || line[0] != '$' && line[0] != '!' {
 		return "", errNoStart
 	} else if len(line) > maxSentence {
@@ -90,12 +110,16 @@ func (s *stream) verify(line string) (string, error) {
 	}
 	star := strings.LastIndexByte(line, '*')
 	if star < 0 {
-		if !s.ChecksumOptional || strings.ContainsAny(line[1:], "$!") {
+		if !checksumOptional {
 			return "", errNoChecksum
 		}
 		return strings.TrimSpace(line[1:]), nil
 	}
-	sum, digits := checksum(line[1:star]), strings.TrimSpace(line[star+1:])
+	sum, digits := checksum(line[1:star]), line[star+1:]
+	if len(digits) > 2 { // AIS networks add their own fields
+		digits, _, _ = strings.Cut(digits, ",")
+		digits = strings.Trim(digits, padding)
+	}
 	if given, err := strconv.ParseUint(digits, 16, 8); err != nil || len(digits) != 2 || byte(given) != sum {
 		return "", fmt.Errorf("the checksum is %.10q, but the sentence sums to %02X", digits, sum)
 	}
@@ -132,6 +156,8 @@ func (s *stream) decodeBody(body string, out *decoder.Output) error {
 	if len(address) == 5 && address[0] != 'P' { // P begins a maker's own sentence
 		if kind := address[2:]; kind == "VDM" || kind == "VDO" {
 			return s.ais.add(f, out)
+		} else if kind == "VTG" && len(f) == 5 && f[2] != "T" { // before version 2 no units stood between the values
+			return sentences[kind].decode(fields{address, f[1], "T", f[2], "M", f[3]}, out)
 		} else if known := sentences[kind]; known != nil {
 			return known.decode(f, out)
 		}

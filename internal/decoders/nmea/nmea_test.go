@@ -38,6 +38,8 @@ func TestSentences(t *testing.T) {
 		"$GPGSV,3,1,10,02,10,039,31,05,15,069,44,07,1,2,,1": {"@event": "nmea.gsv", "talker": "GP", "parts": int64(3), "part": int64(1), "satellites": int64(10), "best_snr": int64(44)},
 		"$WIMWV,90,R,1.852,K,A":                             {"@event": "nmea.mwv", "talker": "WI", "angle": 90.0, "reference": "R", "speed_knots": 1.0, "valid": true},
 		"$IIVWT,039,L,08.10,N":                              {"@event": "nmea.vwt", "talker": "II", "angle": -39.0, "speed_knots": 8.1},
+		"$GPVTG,054.7,034.4,005.5,010.2":                    {"@event": "nmea.vtg", "talker": "GP", "course": 54.7, "course_magnetic": 34.4, "speed_knots": 5.5},
+		"$GPTXT,OPEN!":                                      {"@event": "nmea.other", "sentence": "GPTXT", "fields": []any{"OPEN!"}},
 		"$PGRMC,1,,x":                                       {"@event": "nmea.other", "sentence": "PGRMC", "fields": []any{"1", "", "x"}},
 	} {
 		assert.Equal(t, []event{want}, decode(t, summed(sentence)), sentence)
@@ -73,6 +75,14 @@ func TestASentenceIsFoundAfterWhatPrecedesIt(t *testing.T) {
 	events := decode(t, "$GPGGA,0854"+good)
 	assert.Equal(t, "$GPGGA,0854", events[0]["text"])
 	assert.Equal(t, want, events[1:])
+	assert.Equal(t, slices.Concat(want, want, want), decode(t, good+good+"\x00"+good+",b003669953,1241544035"))
+}
+
+func TestACutSentenceNeverSwallowsTheNext(t *testing.T) {
+	good := summed("$IIHDT,1,T")
+	cut := "$GPGLL,5,N\x0f"
+	require.Equal(t, cut+"$*00", summed(cut+"$"))
+	assert.Equal(t, decode(t, good), decode(t, cut+good)[1:])
 }
 
 // payload writes pairs of a width and a value in AIS's characters.
@@ -106,4 +116,20 @@ func TestAISPositionsAndTheirParts(t *testing.T) {
 	events := decode(t, part(1, "A"), part(1, "A"), part(2, "A"))
 	assert.Contains(t, events[0]["error"], "never came")
 	assert.Equal(t, []event{want}, events[1:])
+}
+
+func TestWhatAVesselHasNotEnteredIsNull(t *testing.T) {
+	message := func(pairs ...int) event {
+		e := decode(t, summed("!AIVDM,1,1,,A,"+payload(pairs...)+",0"))[0]
+		for _, common := range []string{"@event", "type", "mmsi", "own"} {
+			delete(e, common)
+		}
+		return e
+	}
+	assert.Empty(t, message(6, 5, 2, 0, 30, 211000001, 386, 0))
+	assert.Equal(t, event{"to_bow": int64(0), "to_stern": int64(12), "to_port": int64(0), "to_starboard": int64(0)},
+		message(6, 24, 2, 0, 30, 211000001, 2, 1, 92, 0, 9, 0, 9, 12, 18, 0))
+	assert.Equal(t, event{"ship_type": int64(50)}, message(6, 24, 2, 0, 30, 982110001, 2, 1, 8, 50, 84, 0, 30, 211000001, 6, 0), "a ship's tender")
+	name := slices.Concat([]int{6, 21, 2, 0, 30, 992110001, 5, 1}, slices.Repeat([]int{6, 1}, 19), []int{6, 32, 109, 0, 6, 2, 6, 3})
+	assert.Equal(t, strings.Repeat("A", 19)+" BC", message(name...)["name"])
 }
