@@ -60,6 +60,11 @@ type File struct {
 
 // Receive copies a file to disk, and never holds it in memory. The caller must Close it.
 func (s *Store) Receive(content io.Reader) (*File, error) {
+	if s.spool != "" { // a script that clears old files may remove empty directories too
+		if err := os.MkdirAll(s.spool, 0o750); err != nil {
+			return nil, err
+		}
+	}
 	spooled, err := os.CreateTemp(s.spool, "reflex-upload-")
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -52,15 +53,18 @@ func (b *budget) release() { b.spent.Add(-b.own) }
 
 // patientBody has a deadline only while it is read. One that passed later would end a request that is waiting.
 type patientBody struct {
-	patientReader
-	io.Closer
+	io.Reader
+	setDeadline func(time.Time) error
+	patience    time.Duration
 }
 
 func (b patientBody) Read(into []byte) (int, error) {
-	n, err := b.patientReader.Read(into)
-	if !errors.Is(err, errIdle) {
-		_ = b.setDeadline(time.Time{})
+	_ = b.setDeadline(time.Now().Add(b.patience)) // on a closed connection the read fails too
+	n, err := b.Reader.Read(into)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return n, errIdle
 	}
+	_ = b.setDeadline(time.Time{})
 	return n, err
 }
 
@@ -68,7 +72,7 @@ func (b patientBody) Read(into []byte) (int, error) {
 func patiently(next http.Handler, patience time.Duration) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		setDeadline, inner := http.NewResponseController(w).SetReadDeadline, *request
-		inner.Body = patientBody{patientReader{request.Body, setDeadline, patience}, io.NopCloser(nil)}
+		inner.Body = io.NopCloser(patientBody{request.Body, setDeadline, patience})
 		next.ServeHTTP(w, &inner)
 		_ = setDeadline(time.Now().Add(patience)) // the server reads what is left
 	})

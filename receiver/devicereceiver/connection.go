@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
 	"sync"
 	"time"
 )
@@ -29,12 +28,11 @@ var (
 	errIdle     = errors.New("idle")
 )
 
-// hold runs talk on a connection, between its device.connect and its device.disconnect, closes it, and returns why it ended.
+// hold runs talk, which must end soon after ctx, between a device.connect and a device.disconnect. It closes the
+// connection, and returns why it ended.
 func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) error {
 	ended := s.connected(conn.RemoteAddr().String())
-	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	err := talk()
-	stop()
 	_ = conn.Close() // nothing of ours waits to be written
 	switch {
 	case errors.Is(context.Cause(ctx), errChanged):
@@ -48,26 +46,11 @@ func (s *session) hold(ctx context.Context, conn net.Conn, talk func() error) er
 	return err
 }
 
-// patientReader fails once its connection has been silent for too long. Time spent pushing back does not count.
-type patientReader struct {
-	io.Reader
-	setDeadline func(time.Time) error
-	patience    time.Duration
-}
-
-func (r patientReader) Read(into []byte) (int, error) {
-	_ = r.setDeadline(time.Now().Add(r.patience)) // on a closed connection the read fails too
-	n, err := r.Reader.Read(into)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = errIdle
-	}
-	return n, err
-}
-
 // read takes in all that a connection sends. It returns nil if the device closed it.
 func (s *session) read(ctx context.Context, conn net.Conn) error {
 	f := s.frontEnd
-	in := patientReader{conn, conn.SetReadDeadline, f.IdleTimeout}
+	in := linger(ctx, conn.Read, conn.SetReadDeadline, f.IdleTimeout)
+	defer in.release()
 	if f.store != nil && !f.framed() {
 		return s.storeStream(ctx, in)
 	}

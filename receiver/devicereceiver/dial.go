@@ -68,6 +68,7 @@ func newPoller(r *deviceReceiver, config *Poller) (*frontEnd, error) {
 	f.pollInterval = cmp.Or(config.Interval, defaultInterval)
 	c := &caller{frontEnd: f, security: config.TLS, unit: *cmp.Or(config.Unit, new(defaultUnit))}
 	c.talk = func(ctx context.Context, s *session, conn net.Conn, t target) error {
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 		s.decoder = registers
 		return s.poll(ctx, &modbus.Poller{Map: registers, Conn: conn, Unit: byte(t.unit), Timeout: cmp.Or(config.Timeout, defaultPollTimeout)})
 	}

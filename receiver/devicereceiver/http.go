@@ -3,6 +3,8 @@ package devicereceiver
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,7 +119,10 @@ func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum r
 		w.Header().Set("Allow", "POST, PUT")
 		return sum, refusal{errors.New("send data with POST or PUT"), http.StatusMethodNotAllowed}
 	}
-	s, held := h.sessionOf(request), &budget{spent: &h.held}
+	if len(request.URL.Query().Get("device")) > maxListed { // each of the upload's events would carry it
+		return sum, fmt.Errorf("device must be at most %d bytes long", maxListed)
+	}
+	s, held, key := h.sessionOf(request), &budget{spent: &h.held}, request.Header.Get("Idempotency-Key")
 	defer held.release()
 	if request.ContentLength > h.MaxUploadSize {
 		err = &http.MaxBytesError{}
@@ -126,12 +131,18 @@ func (h *httpListener) take(w http.ResponseWriter, request *http.Request) (sum r
 			if h.store == nil {
 				content = io.TeeReader(content, held)
 			}
+			digest := sha256.New()
+			if key != "" {
+				content = io.TeeReader(content, digest)
+			}
 			p, err := h.parcelOf(request.Context(), s, name, content)
 			if err != nil {
 				return err
 			}
-			if key := request.Header.Get("Idempotency-Key"); key != "" {
-				p.origin.UID = fmt.Sprintf("%s/%s/%d", shorten(p.origin.Device), shorten(key), sum.Events+sum.Errors)
+			// The content counts too: devices behind one address, or one that has restarted, use the same keys.
+			if key != "" {
+				_, _ = fmt.Fprintf(digest, "%q%q%q%d", p.origin.Protocol, p.origin.Device, key, sum.Events+sum.Errors)
+				p.origin.UID = hex.EncodeToString(digest.Sum(nil)[:16])
 			}
 			return h.deliver(request.Context(), p, &sum)
 		})

@@ -90,6 +90,11 @@ func TestAnUploadThatIsSentAgainKeepsItsIds(t *testing.T) {
 	assert.Equal(t, first, uids("/", "a"))
 	assert.NotEqual(t, first, uids("/", "b"))
 	assert.NotEqual(t, first, uids("/?device=other", "a"))
+	long := strings.Repeat("k", 300)
+	assert.NotEqual(t, uids("/", long+"1"), uids("/", long+"2"))
+	r.post("/", depth, "Idempotency-Key", "a")
+	assert.NotContains(t, first, r.Next("nmea.dpt")["log.record.uid"], "another upload under a key that was used before")
+	assert.Equal(t, http.StatusBadRequest, r.status("/?device="+long, depth))
 }
 
 type hostWith map[component.ID]component.Component
@@ -128,6 +133,7 @@ func TestFilesGoToADirectory(t *testing.T) {
   - {http: "127.0.0.1:0", store: {directory: %q}}
   - {tcp: "127.0.0.1:0", store: {directory: %[1]q}, max_upload_size: 100}
   - {tcp: "127.0.0.1:0", store: {directory: %[1]q}, framing: {length: {size: 1}}}`, directory)
+	require.NoError(t, os.Remove(filepath.Join(directory, ".arriving")), "as a script that clears old files does")
 	for range 2 {
 		assert.Equal(t, http.StatusOK, r.status("/..%2f..%2fgate.html?device=camera", picture))
 		event := r.Next("device.file")

@@ -143,6 +143,17 @@ func TestStoppingSendsWhatWasRead(t *testing.T) {
 		slices.DeleteFunc(seen, func(v any) bool { return v == nil }))
 }
 
+func TestStoppingTakesWhatWaitsInTheSocket(t *testing.T) {
+	const sent = 2000 // more than the queue and one read hold, and less than a socket does
+	r := start(t, `{queue_size: 1024, listen: [{tcp: "127.0.0.1:0", decoder: nmea}]}`)
+	r.refusal.Store(&errFull)
+	r.connect(0, strings.Repeat(heading, sent))
+	<-r.refused // the next offer comes a second later
+	r.refusal.Store(nil)
+	r.Stop()
+	assert.Len(t, r.Drain(), 1+sent+1)
+}
+
 func TestLimits(t *testing.T) {
 	r := start(t, `listen:
   - {tcp: "127.0.0.1:0", decoder: nmea, max_connections: 1}

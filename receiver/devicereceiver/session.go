@@ -64,11 +64,11 @@ func (s *session) fail(data []byte, err error) {
 	s.send(p)
 }
 
-// report is fail for a sender that is told of the error, and must not wait for room.
-func (s *session) report(err error) {
+// report is fail for a caller that must not wait for room.
+func (s *session) report(err error) (queued bool) {
 	p := s.parcel()
 	p.add(nil, err)
-	s.lane.offer(p)
+	return s.lane.offer(p)
 }
 
 // connected announces a connection, and returns the function that announces its end.

@@ -190,7 +190,8 @@ func (t *table) apply(rows []row) {
 		key := faultKey{r.id, r.fault.Error()}
 		if faulty[key] = true; !t.faulty[key] {
 			i := slices.IndexFunc(t.receiver.frontEnds, func(f *frontEnd) bool { return f.Name == r.frontEnd })
-			t.receiver.frontEnds[i].with(cmp.Or(r.id, r.address, r.frontEnd)).fail(nil, fmt.Errorf("its row is left out: %w", r.fault))
+			s := t.receiver.frontEnds[i].with(cmp.Or(r.id, r.address, r.frontEnd))
+			faulty[key] = s.report(fmt.Errorf("its row is left out: %w", r.fault)) // a full queue is tried at the next read
 		}
 	}
 	t.faulty = faulty

@@ -48,15 +48,21 @@ func (u *udpListener) close() {
 }
 
 func (u *udpListener) serve(ctx context.Context) {
-	context.AfterFunc(ctx, u.close)
+	var peer netip.AddrPort
+	in := linger(ctx, func(into []byte) (n int, err error) {
+		n, peer, err = u.socket.ReadFromUDPAddrPort(into)
+		return n, err
+	}, u.socket.SetReadDeadline, 0)
+	defer in.release()
 	sessions, _ := simplelru.NewLRU[netip.AddrPort, *session](cmp.Or(u.config.MaxConnections, defaultMaxConnections), nil) // the size is positive
 	buffer, warned := make([]byte, maxDatagram), false
-	for ctx.Err() == nil {
-		n, peer, err := u.socket.ReadFromUDPAddrPort(buffer)
+	for {
+		n, err := in.Read(buffer)
 		if err != nil {
-			if u.receiver.pause(ctx, acceptPause) {
-				u.receiver.Logger.Warn("A datagram cannot be received", zap.String("front_end", u.label()), zap.Error(err))
+			if ctx.Err() != nil || !u.receiver.pause(ctx, acceptPause) {
+				return
 			}
+			u.receiver.Logger.Warn("A datagram cannot be received", zap.String("front_end", u.label()), zap.Error(err))
 			continue
 		}
 		s, ok := sessions.Get(peer)
