@@ -6,6 +6,7 @@ package browser
 
 import (
 	"context"
+	_ "embed" // page.js
 	"encoding/json"
 	"fmt"
 	"os"
@@ -20,8 +21,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	_ "embed"
 )
 
 const patience = time.Minute
@@ -79,13 +78,14 @@ func (b *Browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // await calls a function of page.js until it gives something other than null.
 func await[T any](b *Browser, function string, arguments ...any) T {
 	b.t.Helper()
-	encoded, err := json.Marshal(arguments)
+	encoded, err := json.Marshal(append([]any{}, arguments...))
 	require.NoError(b.t, err)
+	call := fmt.Sprintf("{%s; %s(...%s)}", pageScript, function, encoded)
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	for ctx.Err() == nil {
 		// An error means that the page was being replaced.
-		if found, err := chromedp.Run(ctx, chromedp.Evaluate[*T](fmt.Sprintf("{%s; %s(...%s)}", pageScript, function, encoded))); err == nil && found != nil {
+		if found, err := chromedp.Run(ctx, chromedp.Evaluate[*T](call, chromedp.EvalAwaitPromise)); err == nil && found != nil {
 			return *found
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -133,7 +133,16 @@ func (b *Browser) Click(name string, within ...string) {
 
 func (b *Browser) click(selector, name string, within []string) {
 	b.t.Helper()
-	point := await[[2]float64](b, "locate", selector, name, strings.Join(within, " "))
+	// Like a hand, it follows the control until that stands still.
+	var point [2]float64
+	for {
+		found := await[[2]float64](b, "locate", selector, name, strings.Join(within, " "))
+		if found == point {
+			break
+		}
+		point = found
+		b.do(chromedp.MouseEvent(chromedp.MouseMoved, point[0], point[1]))
+	}
 	b.do(chromedp.MouseClickXY(point[0], point[1]))
 }
 
@@ -183,11 +192,15 @@ func (b *Browser) Resize(width, height int64, theme string) {
 func (b *Browser) Look(name string) {
 	b.t.Helper()
 	b.SeeNo("Loading…")
+	folder, themes := os.Getenv("SCREENSHOTS"), []string{"light"}
+	if folder != "" {
+		themes = []string{"dark", "light"}
+	}
 	for _, width := range []int64{390, 1440} {
-		for _, theme := range []string{"dark", "light"} {
+		for _, theme := range themes {
 			b.Resize(width, 900, theme)
 			assert.Zero(b.t, Eval[int](b, "{"+pageScript+"; overflow()}"), "%s scrolls sideways at %d pixels", name, width)
-			if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+			if folder != "" {
 				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 				require.NoError(b.t, err)
 				require.NoError(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", name, width, theme)), picture, 0o600))

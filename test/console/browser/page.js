@@ -28,7 +28,16 @@ const locate = (selector, name, within) => {
   return [x + width / 2, y + height / 2];
 };
 
-const selectAll = () => document.execCommand("selectAll") || null;
+const twoFrames = async () => {
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+};
+
+/** The editor hears of a new selection a moment later. */
+const selectAll = async () => {
+  document.execCommand("selectAll");
+  await twoFrames();
+  return true;
+};
 
 const choose = (label, value) => {
   const list = control("select", label, "");
@@ -37,8 +46,8 @@ const choose = (label, value) => {
   return list.dispatchEvent(new Event("change", { bubbles: true }));
 };
 
-/** How far the page reaches past the window, once charts have had two frames to resize. */
+/** How far the page reaches past the window, once charts have resized. */
 const overflow = async () => {
-  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  await twoFrames();
   return document.documentElement.scrollWidth - document.documentElement.clientWidth;
 };

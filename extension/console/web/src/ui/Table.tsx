@@ -131,11 +131,8 @@ export function Pager({
 }
 
 /** A column for each property that any of the records has. */
-export function columnsOf(
-  records: readonly Record<string, unknown>[],
-  names: Iterable<string> = [],
-): Column<Record<string, unknown>>[] {
-  return [...new Set([...names, ...records.flatMap(Object.keys)])].map((name) => ({
+export function columnsOf(records: readonly Record<string, unknown>[]): Column<Record<string, unknown>>[] {
+  return [...new Set(records.flatMap(Object.keys))].map((name) => ({
     title: name,
     value: (record) => record[name],
     kind: records.some((record) => typeof record[name] === "number") ? "number" : undefined,

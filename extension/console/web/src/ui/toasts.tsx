@@ -9,7 +9,7 @@ let lastId = 0;
 /** Shows a message for a while, in a corner. */
 export function toast(tone: Tone, message: string) {
   const id = ++lastId;
-  change((shown) => [...shown, { id, tone, message }]);
+  change((shown) => [...shown.slice(-2), { id, tone, message }]);
   setTimeout(() => change((shown) => shown.filter((other) => other.id !== id)), tone === "bad" ? 12_000 : 4000);
 }
 

@@ -2,7 +2,7 @@ import type { Row } from "../../api/schema";
 import { Badge, type Tone } from "../../ui/layout";
 import type { Column } from "../../ui/Table";
 import { Pairs, Time, Value } from "../../ui/values";
-import { RuleLink } from "../links";
+import { isReport, RuleLink } from "../links";
 
 const tones: Record<string, Tone> = { fatal: "bad", error: "bad", warn: "warn", info: "info" };
 
@@ -25,11 +25,12 @@ export function MatchBadges({ match }: { match: Row }) {
 }
 
 export function MatchText({ match }: { match: Row }) {
+  const columns = Object.entries(match.row ?? {});
   return (
     <div class="row">
       <MatchBadges match={match} />
       {match.message && <Value of={match.message} />}
-      <Pairs of={match.row} />
+      <Pairs of={Object.fromEntries(columns.filter(([name, value]) => name !== "message" || value !== match.message))} />
     </div>
   );
 }
@@ -39,7 +40,7 @@ export const ruleColumn: Column<Row> = { title: "Rule", cell: (match) => match.r
 export const textColumn: Column<Row> = { title: "Match", kind: "wide", cell: (match) => <MatchText match={match} /> };
 export const whyColumn: Column<Row> = {
   title: "Evidence",
-  cell: ({ uid }) => uid && <a href={`/matches/${encodeURIComponent(uid)}`}>Why?</a>,
+  cell: ({ uid, rule }) => uid && !isReport(rule) && <a href={`/matches/${encodeURIComponent(uid)}`}>Why?</a>,
 };
 
 export const matchColumns = [timeColumn, ruleColumn, textColumn, whyColumn];

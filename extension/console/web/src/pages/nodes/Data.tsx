@@ -3,13 +3,29 @@ import { isRecord, plural, searchFor, text } from "../../ui/format";
 import { Search } from "../../ui/forms";
 import { Empty, Facts } from "../../ui/layout";
 import { columnsOf, Table } from "../../ui/Table";
-import { Value } from "../../ui/values";
+import { Time, Value } from "../../ui/values";
 
 const pageSize = 15;
 
+function Cell({ of }: { of: unknown }) {
+  if (of === undefined) return null;
+  return typeof of === "string" && /^[1-9]\d{3}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(of) ? (
+    <Time at={of} />
+  ) : (
+    <Value of={of} />
+  );
+}
+
 function Records({ name, records }: { name: string; records: Record<string, unknown>[] }) {
   const [search, setSearch] = useState("");
-  const columns = useMemo(() => columnsOf(records), [records]);
+  const columns = useMemo(
+    () =>
+      columnsOf(records).map((column) => ({
+        ...column,
+        cell: (record: Record<string, unknown>) => <Cell of={record[column.title]} />,
+      })),
+    [records],
+  );
   const found = searchFor(search);
   const rows = search ? records.filter((record) => found(Object.values(record).map(text).join(" "))) : records;
   return (

@@ -218,7 +218,7 @@ export function Workbench({ kind, stored }: { kind: Kind; stored: Draft }) {
         </Card>
         {failure !== undefined && (
           <Notice tone="bad">
-            Not saved: {refusal}{" "}
+            <p>Not saved: {refusal}</p>
             {hasStatus(failure, "conflict") && (
               <>
                 <a href={path(name)}>See what is there</a>, or{" "}

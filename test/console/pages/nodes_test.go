@@ -1,0 +1,61 @@
+//go:build integration && unix
+
+package pages
+
+import "testing"
+
+func TestIntegrationAProbeIsLoadedOnAnAgent(t *testing.T) {
+	s := newSite(t)
+	_, jobs := s.agent("db-1")
+	s.Click("Nodes")
+	s.Click("db-1")
+	s.Click("Load a probe")
+	s.Choose("Probe", "command_probe/users")
+	s.Fill("interval", "soon")
+	s.Click("Load")
+	s.See("is not of type duration")
+	s.Look("load-probe")
+	s.Fill("interval", "7s")
+	s.Click("Load")
+	s.See("command_probe/users loaded")
+	s.Look("node")
+
+	s.Click("command_probe/users")
+	s.See("interval 7s")
+	s.Click("Edit interval")
+	s.Fill("interval", "1s")
+	s.Click("Save")
+	s.See("interval 1s")
+	s.Click("Live events")
+	s.See("users.check", "users=3")
+	s.Look("probe-events")
+	s.Click("Subscriptions")
+	s.See("Everything is sent")
+	s.Click("Edit subscribe")
+	s.Fill("subscribe", "users.check(users > 5)\nprobe.change")
+	s.Click("Save")
+	s.See("subscribe is changed", "users.check(users > 5) probe.change")
+	s.Look("probe-subscriptions")
+	s.Click("Unload")
+	s.See("Are you sure?")
+	s.Click("Unload")
+	s.See("Allows changes by")
+	s.SeeNo("command_probe/users")
+
+	// Only what the node allows has a form.
+	s.job(jobs, "backup", "1h")
+	s.Click("job_probe")
+	s.See("backup")
+	s.Click("Operations")
+	s.See("To run it, list job_probe.submit under probe_platform::allow on db-1")
+	s.Fill("job_id", "unheard-of")
+	s.Click("Run cancel")
+	s.See("unheard-of")
+	s.Look("probe-operations")
+	s.Click("probe_platform")
+	s.Click("Operations")
+	s.Fill("probe", "host_probe")
+	s.Fill("attribute", "interval")
+	s.Click("Run get")
+	s.See("It ran on db-1")
+}
