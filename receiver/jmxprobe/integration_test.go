@@ -3,12 +3,7 @@
 package jmxprobe
 
 import (
-	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -20,8 +15,6 @@ import (
 	"github.com/otelcol-reflex/reflex/probe/probetest"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
-
-const jolokiaVersion = "2.1.1"
 
 const declarations = `
 username: reflex
@@ -41,26 +34,10 @@ events:
   pool.note: {notifications: "test:type=Workers"}
 `
 
-func startJVM(t *testing.T, address string) *servers.Server {
-	home, err := os.UserHomeDir()
-	require.NoError(t, err)
-	jar := filepath.Join(home, ".m2/repository/org/jolokia/jolokia-agent-jvm", jolokiaVersion, "jolokia-agent-jvm-"+jolokiaVersion+"-javaagent.jar")
-	if _, err := os.Stat(jar); err != nil {
-		output, err := exec.Command("mvn", "-q", "dependency:get", "-Dtransitive=false", "-Dartifact=org.jolokia:jolokia-agent-jvm:"+jolokiaVersion+":jar:javaagent").CombinedOutput()
-		require.NoError(t, err, "Maven and a JDK are needed; on Debian: apt-get install maven default-jdk-headless\n%s", output)
-	}
-	host, port, _ := net.SplitHostPort(address)
-	jvm := servers.Run(t, func() *exec.Cmd {
-		return exec.Command("java", "-javaagent:"+jar+"=discoveryEnabled=false,user=reflex,password=secret,host="+host+",port="+port, "testdata/Pool.java")
-	}, servers.Listening(address), syscall.SIGKILL)
-	require.Eventually(t, func() bool { return strings.Contains(jvm.Log(), "registered") }, time.Minute, 50*time.Millisecond)
-	return jvm
-}
-
 func TestIntegrationARealJVM(t *testing.T) {
-	address := servers.FreeAddress(t)
-	jvm := startJVM(t, address)
-	settings := request{"endpoint": "http://" + address + "/jolokia"}
+	jvm := servers.JVM(t, "testdata/Pool.java")
+	require.Eventually(t, func() bool { return strings.Contains(jvm.Log(), "registered") }, time.Minute, 50*time.Millisecond)
+	settings := request{"endpoint": "http://" + jvm.Address + "/jolokia"}
 	require.NoError(t, yaml.Unmarshal([]byte(declarations), &settings))
 	p := probetest.Start(t, NewFactory(), settings, nil)
 
