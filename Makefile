@@ -7,7 +7,7 @@ MYPY ?= python3 -m mypy
 SHARED ?= ../shared
 CONFIG ?= examples/run.yaml
 
-.PHONY: soak bench-threads pages check-pages bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
+.PHONY: bench-intake soak bench-threads pages check-pages bench-evidence bench-devices bench-console drill-cluster bench-cluster bench-brokers bench-topology fuzz build run demo test integration conformance lint drill bench bench-actions bench-collector bench-probes cross generate check-generated clean
 
 # bin/otelcol-reflex, the collector, and bin/reflex, its companion tool.
 build:
@@ -59,6 +59,9 @@ fuzz:
 # Runs the workloads in Reflex and in Esper. Needs Java and Maven.
 bench: build
 	python3 bench/compare.py --reflex bin/reflex $(WORKLOADS)
+
+bench-intake: build
+	go test -tags integration -run '^$$' -bench 'Intake|Library' -benchtime 1x ./test/speed
 
 # The figures of docs/partitions.md.
 bench-threads: build

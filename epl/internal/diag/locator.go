@@ -17,6 +17,12 @@ func At(span syntax.Span, message, hint string) *Diagnostic {
 // It is not safe for concurrent use.
 type Locator struct {
 	lineStarts map[*syntax.File][]int
+	last       place // so that many spans along one line cost no more than the line
+}
+
+type place struct {
+	file                *syntax.File
+	line, offset, runes int
 }
 
 // At returns an error about a span. A span without a file gives one without a place.
@@ -33,7 +39,15 @@ func (l *Locator) At(span syntax.Span, message, hint string) *Diagnostic {
 	d.File, d.Source = span.File.Name, strings.TrimRight(text[start:end], "\r\n")
 	from := min(max(span.Start-start, 0), len(d.Source))
 	to := min(max(span.End-start, from), len(d.Source))
-	d.Column = utf8.RuneCountInString(d.Source[:from]) + 1
+	if l.last.file != span.File || l.last.line != d.Line {
+		l.last = place{file: span.File, line: d.Line}
+	}
+	if from >= l.last.offset {
+		l.last.runes += utf8.RuneCountInString(d.Source[l.last.offset:from])
+	} else {
+		l.last.runes -= utf8.RuneCountInString(d.Source[from:l.last.offset])
+	}
+	l.last.offset, d.Column = from, l.last.runes+1
 	d.Length = utf8.RuneCountInString(d.Source[from:to])
 	return d
 }
