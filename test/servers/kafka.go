@@ -12,9 +12,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/shirou/gopsutil/v3/process"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/otelcol-reflex/reflex/internal/hostaccess"
 )
 
 // kafkaProject has Maven fetch Apache's own jars.
@@ -48,9 +49,9 @@ type KafkaServer struct {
 
 // CPU returns the seconds of CPU time that the broker has used.
 func (k *KafkaServer) CPU() float64 {
-	times, err := (&process.Process{Pid: int32(k.process.Pid)}).Times()
+	process, err := hostaccess.Host{}.Process(k.t.Context(), int32(k.process.Pid))
 	require.NoError(k.t, err)
-	return times.User + times.System
+	return process.CPUSeconds
 }
 
 // Kafka starts a broker. Each setting is a line of server.properties, in which $ADDRESS and $CONTROLLER stand for its own.
