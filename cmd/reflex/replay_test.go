@@ -80,7 +80,7 @@ func TestFailuresExitOne(t *testing.T) {
 		"check bad.epl":                              "bad.epl:3:15",
 		"explain bad.epl":                            "bad.epl:2:8",
 		"replay -r bad.epl ok.jsonl":                 "bad.epl:2:8",
-		"replay -r good.epl bad.jsonl":               "bad.jsonl:2: not valid JSON",
+		"replay -r good.epl bad.jsonl":               "bad.jsonl:2: each line must be a JSON object",
 		"replay -r good.epl gone.jsonl":              "gone.jsonl",
 		"replay ok.jsonl":                            "name the rules with --rules",
 		"replay -r good.epl -o xml":                  "one of table, json",
