@@ -23,7 +23,7 @@ func TestIntegrationARuleIsWrittenBoundToAnOperationAndExplained(t *testing.T) {
 	s.Fill("Name", "job overdue")
 
 	// The editor places an error, and completes types and their properties.
-	s.Fill("EPL", "select nmae from job.start")
+	s.Fill("EPL", "select owner from job.start")
 	s.See("has errors", "Line 1, column 8")
 	s.Look("editor-error")
 	s.Fill("EPL", "select * from job.st")

@@ -80,7 +80,7 @@ function Plan({ rule }: { rule: RuleDetail }) {
     <Card>
       <div class="padded stack">
         <Facts of={facts} />
-        <pre>{rule.plan}</pre>
+        <pre class="plan">{rule.plan}</pre>
       </div>
     </Card>
   );

@@ -19,7 +19,7 @@ import { type Draft, useDraft } from "./draft";
 import { Columns, describe, Faults } from "./Faults";
 import { type Kind, kinds } from "./kinds";
 import { Trial } from "./Trial";
-import "./workbench.css";
+import "./rules.css";
 
 async function loadVocabulary(signal: AbortSignal): Promise<Vocabulary> {
   const [schemas, words, targets] = await Promise.all([
