@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
@@ -23,11 +24,20 @@ func (b buckets) with(lower, upper float64, count uint64) buckets {
 	return append(b, bucket{lower, upper, count})
 }
 
+// used counts the buckets that are not empty.
+func used(counts pcommon.UInt64Slice) (n int) {
+	for _, count := range counts.All() {
+		n += int(min(count, 1))
+	}
+	return n
+}
+
 func explicitBuckets(point pmetric.HistogramDataPoint) (b buckets) {
 	bounds, counts := point.ExplicitBounds(), point.BucketCounts()
 	if bounds.Len() == 0 || counts.Len() != bounds.Len()+1 {
 		return nil
 	}
+	b = make(buckets, 0, used(counts))
 	lower := math.Inf(-1)
 	if bounds.At(0) > 0 {
 		lower = 0 // as Prometheus takes it
@@ -43,6 +53,7 @@ func exponentialBuckets(point pmetric.ExponentialHistogramDataPoint) (b buckets)
 	bound := func(side pmetric.ExponentialHistogramDataPointBuckets, i int) float64 {
 		return math.Exp2(math.Ldexp(float64(int(side.Offset())+i), -int(point.Scale())))
 	}
+	b = make(buckets, 0, used(point.Negative().BucketCounts())+1+used(point.Positive().BucketCounts()))
 	for i, count := range point.Negative().BucketCounts().All() {
 		b = b.with(-bound(point.Negative(), i+1), -bound(point.Negative(), i), count)
 	}

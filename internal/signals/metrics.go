@@ -43,7 +43,7 @@ func (m *Metrics) Refused() int64 {
 
 // Convert delivers the records of a batch. If that fails it remembers nothing, so a retry gives the same records.
 func (m *Metrics) Convert(now time.Time, metrics pmetric.Metrics, deliver func(plog.Logs) error) error {
-	logs, b := plog.NewLogs(), batch{history: &m.history, latest: map[uint64]totals{}}
+	logs, b := plog.NewLogs(), batch{history: &m.history, latest: make(map[uint64]totals, metrics.DataPointCount())}
 	for _, resource := range metrics.ResourceMetrics().All() {
 		resourceLogs := logs.ResourceLogs().AppendEmpty()
 		resource.Resource().CopyTo(resourceLogs.Resource())

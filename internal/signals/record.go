@@ -24,8 +24,8 @@ func newRecord(records plog.LogRecordSlice, event string, at pcommon.Timestamp, 
 	record.SetEventName(event)
 	record.SetTimestamp(at)
 	properties := record.Attributes()
-	attributes.CopyTo(properties) // a Put for each would search all those before it
 	properties.EnsureCapacity(attributes.Len() + len(own))
+	attributes.CopyTo(properties) // a Put for each would search all those before it
 	for _, name := range own {
 		if value, taken := attributes.Get(name); taken {
 			properties.Remove(name)
