@@ -133,17 +133,10 @@ func (b *Browser) Click(name string, within ...string) {
 
 func (b *Browser) click(selector, name string, within []string) {
 	b.t.Helper()
-	// Like a hand, it follows the control until that stands still.
-	var point [2]float64
-	for {
-		found := await[[2]float64](b, "locate", selector, name, strings.Join(within, " "))
-		if found == point {
-			break
-		}
-		point = found
-		b.do(chromedp.MouseEvent(chromedp.MouseMoved, point[0], point[1]))
+	for hit := false; !hit; hit = await[bool](b, "landed") {
+		point := await[[2]float64](b, "locate", selector, name, strings.Join(within, " "))
+		b.do(chromedp.MouseClickXY(point[0], point[1]))
 	}
-	b.do(chromedp.MouseClickXY(point[0], point[1]))
 }
 
 // Fill replaces the text of the field or editor with this label.

@@ -24,18 +24,35 @@ const locate = (selector, name, within) => {
   const element = control(selector, name, within);
   if (!element) return null;
   element.scrollIntoView({ block: "center", inline: "center" });
+  // Data that arrives may move the control. A click that misses it then does nothing, and is tried again.
+  const aim = new AbortController();
+  const judge = (event) => {
+    aim.hit ||= event.composedPath().includes(element);
+    if (aim.hit) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("click", judge, { capture: true, signal: aim.signal });
+  window.aim = aim;
   const { x, y, width, height } = element.getClientRects()[0];
   return [x + width / 2, y + height / 2];
+};
+
+const landed = () => {
+  window.aim?.abort();
+  return !window.aim || window.aim.hit === true; // without one, the click has loaded another page
 };
 
 const twoFrames = async () => {
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
 };
 
-/** The editor hears of a new selection a moment later. */
-const selectAll = async () => {
-  document.execCommand("selectAll");
-  await twoFrames();
+/** The editor takes the shortcut itself, as it does from a user; it would hear of the command only later. */
+const selectAll = () => {
+  const editor = document.activeElement.shadowRoot?.activeElement;
+  const modifier = navigator.platform.startsWith("Mac") ? "metaKey" : "ctrlKey";
+  if (editor) editor.dispatchEvent(new KeyboardEvent("keydown", { key: "a", [modifier]: true, bubbles: true, cancelable: true }));
+  else document.execCommand("selectAll");
   return true;
 };
 
