@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +23,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/registry"
+	"github.com/otelcol-reflex/reflex/internal/undo"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -53,7 +53,7 @@ type console struct {
 	server   *http.Server
 	listener net.Listener
 	work     sync.WaitGroup
-	undo     []func(context.Context) error // what Shutdown does, last first
+	undo     undo.List // what Shutdown does
 }
 
 func newConsole(settings extension.Settings, config *Config, clock clockwork.Clock, terminal io.Writer) *console {
@@ -67,12 +67,8 @@ func newConsole(settings extension.Settings, config *Config, clock clockwork.Clo
 		taps:     taps{id: settings.ID, open: map[origin]map[*tap]bool{}},
 		streams:  streams{open: map[string]int{}},
 	}
-	c.atShutdown(registry.WantEvidence(c.id))
+	c.undo.AddFunc(registry.WantEvidence(c.id))
 	return c
-}
-
-func (c *console) atShutdown(undo func()) {
-	c.undo = append(c.undo, func(context.Context) error { undo(); return nil })
 }
 
 // Dependencies implements extensioncapabilities.Dependent, so that no request comes before its checker runs.
@@ -90,11 +86,11 @@ func (c *console) Start(ctx context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	c.undo = append(c.undo, client.Close)
+	c.undo.Add(client.Close)
 	if err := c.trail.open(ctx, client); err != nil {
 		return err
 	}
-	c.atShutdown(registry.PublishAuditor(c.id, c.trail.recordOperation))
+	c.undo.AddFunc(registry.PublishAuditor(c.id, c.trail.recordOperation))
 	for _, serve := range []func(*console){queuesQuestion.serve, lettersQuestion.serve, settleQuestion.serve, auditQuestion.serve} {
 		serve(c)
 	}
@@ -112,7 +108,7 @@ func (c *console) Start(ctx context.Context, host component.Host) error {
 	if c.listener, err = settings.ToListener(ctx); err != nil {
 		return err
 	}
-	c.atShutdown(func() {
+	c.undo.AddFunc(func() {
 		_ = c.listener.Close() // in case it was never served
 		c.work.Wait()
 	})
@@ -123,9 +119,9 @@ func (c *console) Start(ctx context.Context, host component.Host) error {
 func (c *console) Ready() error {
 	c.welcome()
 	sampling, stop := context.WithCancel(context.Background())
-	c.atShutdown(stop)
+	c.undo.AddFunc(stop)
 	c.work.Go(func() { c.keepSampling(sampling) })
-	c.undo = append(c.undo, func(context.Context) error { return c.server.Close() })
+	c.undo.Add(func(context.Context) error { return c.server.Close() })
 	c.work.Go(func() {
 		if err := c.server.Serve(c.listener); !errors.Is(err, http.ErrServerClosed) {
 			c.telemetry.Logger.Error("The console has stopped", zap.Error(err))
@@ -160,11 +156,4 @@ func (c *console) welcome() {
 }
 
 // Shutdown implements component.Component.
-func (c *console) Shutdown(ctx context.Context) error {
-	var errs []error
-	for _, undo := range slices.Backward(c.undo) {
-		errs = append(errs, undo(ctx))
-	}
-	c.undo = nil
-	return errors.Join(errs...)
-}
+func (c *console) Shutdown(ctx context.Context) error { return c.undo.Run(ctx) }

@@ -20,7 +20,7 @@ type question[Q, A any] struct {
 const readPatience, changePatience = 3 * time.Second, 30 * time.Second
 
 func (q question[Q, A]) serve(c *console) {
-	c.atShutdown(registry.ServeCluster(q.service, func(ctx context.Context, asked Q) *A { return q.answer(c, ctx, asked) }))
+	c.undo.AddFunc(registry.ServeCluster(q.service, func(ctx context.Context, asked Q) *A { return q.answer(c, ctx, asked) }))
 }
 
 // ask returns the answers that come in time. A collector that is alone asks itself.

@@ -29,7 +29,7 @@ func (p *platform) serveCluster() {
 		result := p.route(ctx, request)
 		return relayed{result, result.Unanswered}
 	})
-	p.undo = append(p.undo, func(context.Context) error { nodes(); operations(); return nil })
+	p.undo.AddFunc(func() { nodes(); operations() })
 }
 
 // Nodes implements probe.Platform. In a cluster, the other members and their agents are among them.

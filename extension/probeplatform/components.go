@@ -27,7 +27,7 @@ func (p *platform) watchComponents(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.undo = append(p.undo, instance.Shutdown)
+		p.undo.Add(instance.Shutdown)
 		if err := p.publishOwn(instance); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/fleet"
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/registry"
+	"github.com/otelcol-reflex/reflex/internal/undo"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -49,7 +50,7 @@ type platform struct {
 	steering sync.Mutex // held to load, unload and write
 	loaded   map[string]*probe.Instance
 
-	undo []func(context.Context) error // what Shutdown does, last first
+	undo undo.List // what Shutdown does
 }
 
 // publish tells the rules of the platform's own probe, and of the catalog.
@@ -59,14 +60,13 @@ func (p *platform) publish() (err error) {
 		if err != nil {
 			return fmt.Errorf("catalog: %w", err)
 		}
-		withdraw := registry.PublishDescription(id, described.Description())
-		p.undo = append(p.undo, func(context.Context) error { withdraw(); return nil })
+		p.undo.AddFunc(registry.PublishDescription(id, described.Description()))
 	}
 	p.control = newControl(p)
 	if p.instance, err = probe.New(component.MustNewID(probe.PlatformID), p.control, probe.Settings{}, p.settings.TelemetrySettings); err != nil {
 		return err
 	}
-	p.undo = append(p.undo, p.instance.Shutdown)
+	p.undo.Add(p.instance.Shutdown)
 	return p.publishOwn(p.instance)
 }
 
@@ -120,7 +120,7 @@ func (p *platform) Ready() error {
 			return fmt.Errorf("listen: %w", err)
 		}
 		p.server.Store(server)
-		p.undo = append(p.undo, func(context.Context) error { return server.Close() })
+		p.undo.Add(func(context.Context) error { return server.Close() })
 	}
 	if p.config.Upstream.HasValue() {
 		agent, err := fleet.Dial(ctx, p.config.Upstream.Get(), p.node, p.fromUpstream, p.settings.Logger)
@@ -128,7 +128,7 @@ func (p *platform) Ready() error {
 			return fmt.Errorf("upstream: %w", err)
 		}
 		p.agent.Store(agent)
-		p.undo = append(p.undo, agent.Close)
+		p.undo.Add(agent.Close)
 	}
 	return nil
 }
@@ -137,14 +137,7 @@ func (p *platform) Ready() error {
 func (*platform) NotReady() error { return nil }
 
 // Shutdown implements component.Component.
-func (p *platform) Shutdown(ctx context.Context) error {
-	var errs []error
-	for _, undo := range slices.Backward(p.undo) {
-		errs = append(errs, undo(ctx))
-	}
-	p.undo = nil
-	return errors.Join(errs...)
-}
+func (p *platform) Shutdown(ctx context.Context) error { return p.undo.Run(ctx) }
 
 // Node implements probe.Platform.
 func (p *platform) Node() string { return p.node }

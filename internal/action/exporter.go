@@ -26,6 +26,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/outbox"
 	"github.com/otelcol-reflex/reflex/internal/registry"
+	"github.com/otelcol-reflex/reflex/internal/undo"
 )
 
 // shutdownGrace is how long a stopping exporter goes on delivering. The rest waits for the next start.
@@ -60,7 +61,7 @@ type Exporter struct {
 	outbox  *outbox.Outbox   // nil in a cluster
 	cluster registry.Cluster // nil unless it runs in one
 	shared  shared
-	undo    undoList // what Shutdown does
+	undo    undo.List // what Shutdown does
 }
 
 // NewExporter returns an exporter that delivers the selection to target, and makes it known to the rules.
@@ -73,9 +74,9 @@ func NewExporter(settings exporter.Settings, config Config, selection match.Sele
 		// In memory, so that a dry run does not use up what a real run left waiting.
 		e.target, e.config.Storage = dryRun{Target: target, id: settings.ID, out: os.Stderr}, journal.InMemory
 	}
-	e.undo.withdraw(registry.PublishTarget(settings.ID, target))
+	e.undo.AddFunc(registry.PublishTarget(settings.ID, target))
 	if !config.DryRun {
-		e.undo.withdraw(registry.PublishSharedExporter(settings.ID, e))
+		e.undo.AddFunc(registry.PublishSharedExporter(settings.ID, e))
 	}
 	return e
 }
@@ -91,10 +92,10 @@ func (e *Exporter) Start(ctx context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	e.undo.add(client.Close)
+	e.undo.Add(client.Close)
 	e.outbox, err = e.open(ctx, host, client, &e.undo)
 	if err == nil {
-		e.undo.add(func(ctx context.Context) error {
+		e.undo.Add(func(ctx context.Context) error {
 			e.closeOutbox(ctx, durable)
 			return nil
 		})
@@ -102,12 +103,12 @@ func (e *Exporter) Start(ctx context.Context, host component.Host) error {
 	return err
 }
 
-// open opens the target and an outbox, and makes that known. The caller closes the outbox, and then runs undo.
-func (e *Exporter) open(ctx context.Context, host component.Host, client storage.Client, undo *undoList) (*outbox.Outbox, error) {
+// open opens the target and an outbox, and makes that known. The caller closes the outbox, and then runs opened.
+func (e *Exporter) open(ctx context.Context, host component.Host, client storage.Client, opened *undo.List) (*outbox.Outbox, error) {
 	if err := e.target.Open(ctx, host, client); err != nil {
 		return nil, err
 	}
-	undo.add(func(context.Context) error { return e.target.Close() })
+	opened.Add(func(context.Context) error { return e.target.Close() })
 	box, err := outbox.Open(ctx, outbox.Settings{
 		Limits: e.config.Outbox, Retry: e.config.Retry, Storage: client, Sender: e.target,
 		Report: newReporter(e.settings.ID, e.settings.Logger).report,
@@ -115,13 +116,13 @@ func (e *Exporter) open(ctx context.Context, host component.Host, client storage
 	if err != nil {
 		return nil, err
 	}
-	undo.withdraw(registry.PublishOutbox(e.settings.ID, box))
+	opened.AddFunc(registry.PublishOutbox(e.settings.ID, box))
 	metrics, err := observe(e.settings, box)
 	if err != nil {
 		box.Close(ctx)
 		return nil, err
 	}
-	undo.add(func(context.Context) error { return metrics.Unregister() })
+	opened.Add(func(context.Context) error { return metrics.Unregister() })
 	return box, nil
 }
 
@@ -157,7 +158,7 @@ func (e *Exporter) closeOutbox(ctx context.Context, durable bool) {
 }
 
 // Shutdown implements component.Component.
-func (e *Exporter) Shutdown(ctx context.Context) error { return e.undo.run(ctx) }
+func (e *Exporter) Shutdown(ctx context.Context) error { return e.undo.Run(ctx) }
 
 // Capabilities implements consumer.Logs.
 func (*Exporter) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-reflex/reflex/internal/outbox"
+	"github.com/otelcol-reflex/reflex/internal/undo"
 )
 
 // resignGrace lets a send that is under way finish. The whole cluster's rebalance waits for it.
@@ -20,7 +21,7 @@ const resignGrace = 500 * time.Millisecond
 type shared struct {
 	mu      sync.Mutex
 	host    component.Host // nil unless the exporter is running
-	leading undoList
+	leading undo.List
 }
 
 func (e *Exporter) share(host component.Host) {
@@ -28,11 +29,11 @@ func (e *Exporter) share(host component.Host) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.host = host
-	e.undo.add(func(ctx context.Context) error {
+	e.undo.Add(func(ctx context.Context) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.host = nil
-		return s.leading.run(ctx)
+		return s.leading.Run(ctx)
 	})
 }
 
@@ -46,9 +47,9 @@ func (e *Exporter) Lead(ctx context.Context, state storage.Client) (*outbox.Outb
 	}
 	box, err := e.open(ctx, s.host, state, &s.leading)
 	if err != nil {
-		return nil, nil, errors.Join(err, s.leading.run(ctx))
+		return nil, nil, errors.Join(err, s.leading.Run(ctx))
 	}
-	s.leading.add(func(ctx context.Context) error {
+	s.leading.Add(func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, resignGrace)
 		defer cancel()
 		box.Close(ctx)
@@ -57,7 +58,7 @@ func (e *Exporter) Lead(ctx context.Context, state storage.Client) (*outbox.Outb
 	return box, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err := s.leading.run(context.WithoutCancel(ctx)); err != nil {
+		if err := s.leading.Run(context.WithoutCancel(ctx)); err != nil {
 			e.settings.Logger.Warn("The exporter did not close cleanly", zap.Error(err))
 		}
 	}, nil
