@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-reflex/reflex/internal/journal"
+	"github.com/otelcol-reflex/reflex/internal/pause"
 	"github.com/otelcol-reflex/reflex/probe"
 )
 
@@ -193,11 +194,4 @@ func (l *lanes) perform(t *task) probe.Result {
 	return probe.Failure(probe.Expired, "it waited too long, and was dropped: %s", result.Error)
 }
 
-func (l *lanes) pause() (alive bool) {
-	select {
-	case <-l.life.Done():
-		return false
-	case <-time.After(retryInterval):
-		return true
-	}
-}
+func (l *lanes) pause() (alive bool) { return pause.For(l.life, retryInterval) }

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/otelcol-reflex/reflex/internal/outbox"
+	"github.com/otelcol-reflex/reflex/internal/pause"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/probe/decoder"
@@ -139,16 +140,6 @@ func newPauses() *backoff.ExponentialBackOff {
 	return pauses
 }
 
-// pause returns false if ctx ends first.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 func (r *Receiver) run(ctx context.Context) {
 	defer close(r.stopped)
 	for pauses := newPauses(); ; {
@@ -168,7 +159,7 @@ func (r *Receiver) run(ctx context.Context) {
 			return
 		}
 		r.watch.trouble(brokerDown, fmt.Errorf("no messages can be received, and it will be tried again: %w", err))
-		if !pause(ctx, pauses.NextBackOff()) {
+		if !pause.For(ctx, pauses.NextBackOff()) {
 			return
 		}
 	}
@@ -295,7 +286,7 @@ func (r *Receiver) insist(ctx context.Context, kind outbox.Trouble, attempt func
 			return err
 		}
 		r.watch.trouble(kind, fmt.Errorf("messages wait at the broker: %w", err))
-		if !pause(ctx, pauses.NextBackOff()) {
+		if !pause.For(ctx, pauses.NextBackOff()) {
 			return ctx.Err()
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
+	"github.com/otelcol-reflex/reflex/internal/pause"
 )
 
 // notice is how long after it is published an edition takes over: time for every member to compile it,
@@ -50,7 +51,7 @@ func (m *Member) Publish(ctx context.Context, proposed evaluator.Edition) error 
 		_ = log.Trim(ctx, record.Offset) // the next edition trims too
 	}
 	if current != nil {
-		pause(ctx, min(notice, time.Until(m.latestEdition().from)))
+		pause.For(ctx, min(notice, time.Until(m.latestEdition().from)))
 	}
 	return nil
 }

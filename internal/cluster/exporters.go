@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/journal"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/pause"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
@@ -84,7 +85,7 @@ func (m *Member) lead(ctx context.Context, id component.ID, exporter registry.Sh
 			return err
 		}
 		for box.Crowded() { // the rest is as safe in the queue, where it takes no memory
-			if !pause(ctx, tickInterval) {
+			if !pause.For(ctx, tickInterval) {
 				return ctx.Err()
 			}
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/pause"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 )
 
@@ -173,18 +174,9 @@ func (m *Member) persist(ctx context.Context, what string, work func(context.Con
 			complainAt = time.Now().Add(complaintInterval)
 			m.logger.Error("Cannot "+what+", and will keep trying", zap.Error(err))
 		}
-		if !pause(ctx, delays.NextBackOff()) {
+		if !pause.For(ctx, delays.NextBackOff()) {
 			return false
 		}
-	}
-}
-
-func pause(ctx context.Context, span time.Duration) (alive bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
 	}
 }
 
