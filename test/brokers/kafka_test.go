@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
@@ -32,7 +33,7 @@ func TestIntegrationTheKafkaExampleReadsABacklogPastPoison(t *testing.T) {
 	require.NoError(t, client.ProduceSync(t.Context(), kgo.KeyStringRecord("agent", "poison"), kgo.KeySliceRecord([]byte("agent"), trouble)).FirstErr())
 
 	server := servers.Run(t, func() *exec.Cmd {
-		command := exec.Command(program(t), "--config", filepath.Join("examples", "kafka.yaml"),
+		command := exec.Command(programs.Path(t, root, "otelcol-reflex"), "--config", filepath.Join("examples", "kafka.yaml"),
 			"--set", "extensions::file_storage::directory="+t.TempDir(), "--set", "service::telemetry::metrics::level=none")
 		command.Dir, command.Env = root, []string{"KAFKA_BROKER=" + kafka.Address}
 		return command

@@ -12,27 +12,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
 const root = "../.."
-
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
-
-func program(t *testing.T) string {
-	output, err := build()
-	require.NoError(t, err, "%s", output)
-	path, err := filepath.Abs(root + "/bin/otelcol-reflex")
-	require.NoError(t, err)
-	return path
-}
 
 // collector runs the real program in a directory, with one pipeline. It also listens for OTLP at address.
 func collector(t *testing.T, directory, address string, receivers, processors, exporters settings) *servers.Server {
@@ -48,7 +38,7 @@ func collector(t *testing.T, directory, address string, receivers, processors, e
 	})
 	require.NoError(t, err)
 	return servers.Run(t, func() *exec.Cmd {
-		command := exec.Command(program(t), "--config", "yaml:"+string(config))
+		command := exec.Command(programs.Path(t, root, "otelcol-reflex"), "--config", "yaml:"+string(config))
 		command.Dir = directory
 		return command
 	}, servers.Listening(address), syscall.SIGKILL)

@@ -4,12 +4,7 @@ package brokers
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"net"
 	"net/url"
@@ -25,6 +20,7 @@ import (
 
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/outbox"
+	"github.com/otelcol-reflex/reflex/test/identity"
 )
 
 // common runs what must hold on every broker. The last two restart it.
@@ -169,12 +165,9 @@ func (r *rig) silenceIsNoticed(t *testing.T) {
 
 // speaksTLS reaches the broker through a proxy that demands a client certificate.
 func (r *rig) speaksTLS(t *testing.T) {
-	certificate, key := selfSigned(t)
-	pair, err := tls.X509KeyPair([]byte(certificate), []byte(key))
-	require.NoError(t, err)
-	clients := x509.NewCertPool()
-	clients.AddCert(pair.Leaf)
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert})
+	file, secure := identity.New(t, "proxy")
+	secure.ClientCAs, secure.ClientAuth = secure.RootCAs, tls.RequireAndVerifyClientCert
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", secure)
 	require.NoError(t, err)
 	defer listener.Close()
 	go relay(listener, r.address, new(atomic.Bool))
@@ -182,7 +175,7 @@ func (r *rig) speaksTLS(t *testing.T) {
 	endpoint, err := url.Parse(r.login["endpoint"].(string))
 	require.NoError(t, err)
 	endpoint.Scheme, endpoint.Host = endpoint.Scheme+"s", listener.Addr().String()
-	trusting := settings{"endpoint": endpoint.String(), "tls": settings{"ca_pem": certificate, "cert_pem": certificate, "key_pem": key}}
+	trusting := settings{"endpoint": endpoint.String(), "tls": settings{"ca_file": file, "cert_file": file, "key_file": file}}
 	in := r.receive(t, r.from("tls"), readsOTLP, trusting)
 
 	wary := r.export(t, r.to("tls"), settings{"endpoint": endpoint.String()})
@@ -192,17 +185,6 @@ func (r *rig) speaksTLS(t *testing.T) {
 
 	r.export(t, r.to("tls"), sendsOTLP, trusting).Deliver(r.addressed(1, "n", 0))
 	assert.Equal(t, numbers(0, 1), in.values(1, "n"))
-}
-
-func selfSigned(t *testing.T) (certificate, key string) {
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	signed, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	require.NoError(t, err)
-	secret, err := x509.MarshalPKCS8PrivateKey(private)
-	require.NoError(t, err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}))
 }
 
 // relay passes connections on to an address. While it is deaf, it drops what they carry.

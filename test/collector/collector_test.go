@@ -25,6 +25,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
@@ -32,16 +33,6 @@ const (
 	root     = "../.."
 	patience = 3 * time.Minute
 )
-
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
-
-func binary(t testing.TB, name string) string {
-	output, err := build()
-	require.NoError(t, err, "%s", output)
-	path, err := filepath.Abs(filepath.Join(root, "bin", name))
-	require.NoError(t, err)
-	return path
-}
 
 // collector is a process in a directory of its own. It takes OTLP, and exports to its backend.
 type collector struct {
@@ -104,7 +95,7 @@ func (c *collector) launch() {
 	log, err := os.OpenFile(filepath.Join(c.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	require.NoError(c.t, err)
 	defer log.Close()
-	c.process = exec.Command(binary(c.t, "otelcol-reflex"), args...)
+	c.process = exec.Command(programs.Path(c.t, root, "otelcol-reflex"), args...)
 	c.process.Dir, c.process.Stderr = c.dir, log
 	require.NoError(c.t, c.process.Start())
 }

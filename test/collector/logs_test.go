@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-reflex/reflex/test/programs"
 )
 
 func TestIntegrationFailedLoginsFromAFile(t *testing.T) {
@@ -62,7 +64,7 @@ func TestIntegrationStateOutlivesSIGHUPAndIsShown(t *testing.T) {
 				return
 			}
 
-			output, err := exec.Command(binary(t, "reflex"), "state", "--output", "json", filepath.Join(c.dir, "state")).Output()
+			output, err := exec.Command(programs.Path(t, root, "reflex"), "state", "--output", "json", filepath.Join(c.dir, "state")).Output()
 			require.NoError(t, err)
 			var state struct {
 				Processor string

@@ -27,6 +27,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/fleet"
 	"github.com/otelcol-reflex/reflex/internal/hostaccess"
 	"github.com/otelcol-reflex/reflex/probe"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
@@ -88,8 +89,7 @@ func BenchmarkConsole(b *testing.B) {
 }
 
 func newSite(b *testing.B) *site {
-	output, err := exec.Command("make", "-C", "../..", "build").CombinedOutput()
-	require.NoError(b, err, "%s", output)
+	program := programs.Path(b, "../..", "otelcol-reflex")
 	s, directory, opamp := &site{client: client{t: b, address: servers.FreeAddress(b), token: "a"}, otlp: servers.FreeAddress(b)}, b.TempDir(), servers.FreeAddress(b)
 	rules := "create schema Sample(metric int, node string, value double);\n"
 	for i := range benchRules {
@@ -98,7 +98,7 @@ func newSite(b *testing.B) *site {
 	}
 	require.NoError(b, os.WriteFile(filepath.Join(directory, "bench.epl"), []byte(rules), 0o600))
 	servers.Run(b, func() *exec.Cmd {
-		s.process = exec.Command("../../bin/otelcol-reflex", "--config", "yaml:"+fmt.Sprintf(benchConfig, directory, s.address, opamp, s.otlp))
+		s.process = exec.Command(program, "--config", "yaml:"+fmt.Sprintf(benchConfig, directory, s.address, opamp, s.otlp))
 		return s.process
 	}, servers.Listening(opamp), syscall.SIGTERM)
 

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,15 +19,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-reflex/reflex/test/identity"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
-
 // collector prepares to run the real one, in the repository's root. Each config is merged into those before it.
 func collector(t testing.TB, configs ...string) *exec.Cmd {
-	output, err := build()
-	require.NoError(t, err, "%s", output)
+	programs.Build(t, root)
 	command := exec.Command("bin/otelcol-reflex", "--set", "service::telemetry::metrics::level=none")
 	for _, config := range configs {
 		command.Args = append(command.Args, "--config", config)

@@ -6,27 +6,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
-)
 
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
+	"github.com/otelcol-reflex/reflex/test/programs"
+)
 
 // run runs a command in the repository's root, once that is built, and returns all that it printed.
 func run(t *testing.T, program string, arguments ...string) string {
 	t.Helper()
-	output, err := build()
-	require.NoError(t, err, "%s", output)
+	programs.Build(t, root)
 	command := exec.Command(program, arguments...)
 	command.Dir = root
 	command.Env = append(os.Environ(), "INGEST_TOKEN=token", "NODE_NAME=node", "DEMO_STATE="+t.TempDir(),
 		"SLACK_URL=http://localhost/slack", "REFLEX_SERVER=http://localhost:4318", "BACKEND_URL=http://localhost:4318",
 		"POD_IP=127.0.0.1", "REFLEX_TOKEN=secret")
-	output, err = command.CombinedOutput()
+	output, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return string(output)
 }

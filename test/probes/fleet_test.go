@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -19,10 +18,9 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/otelcol-reflex/reflex/internal/hostaccess"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
-
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
 
 // fleet runs the demo's configs.
 type fleet struct {
@@ -38,8 +36,7 @@ type node struct {
 }
 
 func newFleet(t testing.TB) *fleet {
-	output, err := build()
-	require.NoError(t, err, "%s", output)
+	programs.Build(t, root)
 	f := &fleet{t: t, console: servers.FreeAddress(t)}
 	f.environment = append(os.Environ(), "DEMO_TOKEN=fleet", "REFLEX_TOKEN=console", "REFLEX_SPOOL="+t.TempDir(),
 		"DEMO_OPAMP="+servers.FreeAddress(t), "DEMO_OTLP="+servers.FreeAddress(t), "REFLEX_CONSOLE="+f.console)

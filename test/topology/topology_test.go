@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-reflex/reflex/test/console/browser"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
@@ -35,8 +36,7 @@ type world struct {
 func TestIntegrationGovernance(t *testing.T) {
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	output, err := exec.Command("make", "-C", root, "build").CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	programs.Build(t, root)
 	w := &world{t: t, root: root, dir: t.TempDir(), console: servers.FreeAddress(t), broker: servers.RabbitMQ(t, servers.RabbitMQ4)}
 	w.fillBroker()
 	w.startCollector()

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -22,12 +21,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-reflex/reflex/test/console/browser"
+	"github.com/otelcol-reflex/reflex/test/programs"
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
 const root = "../../.."
-
-var build = sync.OnceValues(func() ([]byte, error) { return exec.Command("make", "-C", root, "build").CombinedOutput() })
 
 // site is a server, and a browser that its printed link has logged in.
 type site struct {
@@ -40,8 +38,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, overrides ...string) *site {
-	output, err := build()
-	require.NoError(t, err, "%s", output)
+	programs.Build(t, root)
 	s := &site{t: t, console: servers.FreeAddress(t), otlp: servers.FreeAddress(t), opamp: servers.FreeAddress(t), devices: servers.FreeAddress(t)}
 	hooks := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
