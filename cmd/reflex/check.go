@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/otelcol-reflex/reflex/epl"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 )
 
@@ -23,18 +22,12 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	cmd.Flags().StringVar(&config, "config", "", "check the rules' actions against the exporters of this collector config")
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
-		var declared []epl.Source
-		if config != "" {
-			probes, err := describeProbes(cmd.Context(), config)
-			if err != nil {
-				return fmt.Errorf("%s: %w", config, err)
-			}
-			defer func() { _ = probes.Shutdown(cmd.Context()) }() // it was never started
-			if declared, err = brokerSchemas(cmd.Context(), config); err != nil {
-				return fmt.Errorf("%s: %w", config, err)
-			}
+		withdraw, err := declareEvents(cmd.Context(), config)
+		if err != nil {
+			return fmt.Errorf("%s: %w", config, err)
 		}
-		program, err := compileRules(cmd, patterns, time.UTC, append(declared, registry.Schemas()...)...)
+		defer withdraw()
+		program, err := compileRules(cmd, patterns, time.UTC, registry.Schemas()...)
 		if err != nil {
 			return err
 		}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/component"
@@ -25,7 +23,6 @@ import (
 	"github.com/otelcol-reflex/reflex/exporter/operationexporter"
 	"github.com/otelcol-reflex/reflex/exporter/sqlexporter"
 	"github.com/otelcol-reflex/reflex/exporter/webhookexporter"
-	"github.com/otelcol-reflex/reflex/internal/broker"
 	"github.com/otelcol-reflex/reflex/internal/registry"
 )
 
@@ -66,33 +63,6 @@ func readConfig(ctx context.Context, file string) (*confmap.Conf, error) {
 		return nil, err
 	}
 	return resolver.Resolve(ctx)
-}
-
-// brokerSchemas returns the types of event that the decoders of a config's broker receivers declare.
-func brokerSchemas(ctx context.Context, file string) (sources []epl.Source, err error) {
-	whole, err := readConfig(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	receivers, _ := whole.Get("receivers").(map[string]any)
-	for _, id := range slices.Sorted(maps.Keys(receivers)) {
-		if kind, _, _ := strings.Cut(id, "/"); kind != "amqp" && kind != "amqp1" && kind != "mqtt" {
-			continue
-		}
-		settings, _ := receivers[id].(map[string]any)
-		config := broker.DefaultReceiverConfig(broker.Protocol{})
-		text, err := "", confmap.NewFromStringMap(map[string]any{"decoder": settings["decoder"]}).Unmarshal(&config)
-		if err == nil {
-			text, err = broker.Schemas(config.Decoder)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("receivers::%s: %w", id, err)
-		}
-		if !slices.ContainsFunc(sources, func(s epl.Source) bool { return s.Text == text }) {
-			sources = append(sources, epl.Source{Name: id, Text: text})
-		}
-	}
-	return sources, nil
 }
 
 // loadTargets describes the action exporters that a config's matches reach. It starts nothing, and

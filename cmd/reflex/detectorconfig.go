@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/component"
@@ -11,7 +10,7 @@ import (
 	"github.com/otelcol-reflex/reflex/internal/detector"
 )
 
-// loadDetectorSettings returns the settings of the phi_accrual extension that a config runs, or for no file the defaults.
+// loadDetectorSettings returns the settings of the phi_accrual extension that a config runs, or else the defaults.
 func loadDetectorSettings(ctx context.Context, file string) (detector.Settings, error) {
 	settings := detector.DefaultSettings()
 	if file == "" {
@@ -42,5 +41,5 @@ func loadDetectorSettings(ctx context.Context, file string) (detector.Settings, 
 			return settings, nil
 		}
 	}
-	return settings, errors.New("service::extensions lists no phi_accrual; leave --config out for its defaults")
+	return settings, nil
 }

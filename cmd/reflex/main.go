@@ -28,7 +28,7 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int) {
 	root := &cobra.Command{
 		Use:           "reflex",
-		Short:         "Check, test and replay Reflex rules",
+		Short:         "Check, test and replay Reflex rules, and steer a running collector",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -42,13 +42,11 @@ Without a file, or for "-", standard input is read. All events run in time order
 		if err != nil {
 			return fmt.Errorf("%s: %w", *config, err)
 		}
-		if *config != "" {
-			probes, err := describeProbes(cmd.Context(), *config)
-			if err != nil {
-				return fmt.Errorf("%s: %w", *config, err)
-			}
-			defer func() { _ = probes.Shutdown(cmd.Context()) }() // it was never started
+		withdraw, err := declareEvents(cmd.Context(), *config)
+		if err != nil {
+			return fmt.Errorf("%s: %w", *config, err)
 		}
+		defer withdraw()
 		events, err := in.load(cmd, args)
 		if err != nil {
 			return err
