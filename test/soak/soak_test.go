@@ -6,7 +6,6 @@ package soak
 import (
 	"context"
 	"flag"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -35,6 +34,7 @@ type rig struct {
 	addresses   map[string]string // by the variable that names each in the configs
 
 	rabbitMQ      *servers.RabbitMQServer
+	ledgers       map[string]*ledger
 	restartable   []*servers.Server
 	server, agent *collector
 	members       []*collector
@@ -48,7 +48,12 @@ func newRig(t *testing.T) *rig {
 	for _, queue := range []string{"amqp", "amqp1"} {
 		r.rabbitMQ.API(t, http.MethodPut, "queues/%2F/"+queue, map[string]any{"durable": true})
 	}
-	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(io.Discard, request.Body) }))
+	r.ledgers = map[string]*ledger{"server": {awaited: map[string]bool{}}, "cluster": {awaited: map[string]bool{}}}
+	routes := http.NewServeMux()
+	for name, l := range r.ledgers {
+		routes.Handle("/"+name, l)
+	}
+	webhook := httptest.NewServer(routes)
 	t.Cleanup(webhook.Close)
 	mosquitto, jvm := servers.Mosquitto(t), servers.JVM(t, "../../receiver/jmxprobe/testdata/Pool.java")
 	r.restartable = []*servers.Server{mosquitto.Server, jvm.Server}
@@ -143,4 +148,9 @@ func TestSoak(t *testing.T) {
 	}
 	checkCarried(t, r.server)
 	checkCarried(t, r.members...)
+	stop()
+	r.chores.Wait()
+	for name, l := range r.ledgers {
+		l.checkSettled(t, name)
+	}
 }

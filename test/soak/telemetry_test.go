@@ -18,10 +18,19 @@ import (
 // sendTelemetry sends OTLP: orders to the server and to the cluster, and metrics and spans to the server.
 func (r *rig) sendTelemetry() {
 	began := pcommon.NewTimestampFromTime(time.Now())
-	r.every(time.Second, "orders for the server", func(round int) error { return r.server.export("logs", orders(round)) })
-	r.every(time.Second, "orders for the cluster", func(round int) error { return r.members[round%len(r.members)].export("logs", orders(round)) })
+	r.every(time.Second, "orders for the server", func(round int) error { return r.order("server", r.server, round) })
+	r.every(time.Second, "orders for the cluster", func(round int) error { return r.order("cluster", r.members[round%len(r.members)], round) })
 	r.every(time.Second, "spans", func(int) error { return r.server.export("traces", spans()) })
 	r.every(2*time.Second, "metrics", func(round int) error { return r.server.export("metrics", metrics(began, round)) })
+}
+
+func (r *rig) order(ledger string, through *collector, round int) error {
+	body, unpaid := orders(round)
+	err := through.export("logs", body)
+	if err == nil { // their matches are seconds away
+		r.ledgers[ledger].await(unpaid)
+	}
+	return err
 }
 
 func (c *collector) export(signal string, body []byte) error {
@@ -31,7 +40,7 @@ func (c *collector) export(signal string, body []byte) error {
 
 // orders is a second's records. Its notes are long, to fill the console's stores and the journal at little cost.
 // Orders, customers, addresses, beating sources and the sender itself all pass, and never return.
-func orders(round int) []byte {
+func orders(round int) (body []byte, unpaid []string) {
 	logs, now, random := plog.NewLogs(), pcommon.NewTimestampFromTime(time.Now()), rand.New(rand.NewPCG(1, uint64(round)))
 	resource := logs.ResourceLogs().AppendEmpty()
 	resource.Resource().Attributes().PutStr("host.name", fmt.Sprint("pod-", round/10))
@@ -52,14 +61,16 @@ func orders(round int) []byte {
 		placed.PutStr("note", strings.Repeat(id, 50))
 		if i%4 > 0 {
 			add("order.paid").Attributes().PutStr("id", id)
+		} else {
+			unpaid = append(unpaid, id)
 		}
 	}
 	for i := range 20 {
 		add("heartbeat").Attributes().PutStr("source", fmt.Sprint("worker-", round+i))
 		add("").Body().SetStr(fmt.Sprintf("sshd[%d]: Failed password for root from 2001:db8::%x port 22", i, round*4+random.IntN(8)))
 	}
-	body, _ := new(plog.ProtoMarshaler).MarshalLogs(logs) // it has no way to fail
-	return body
+	body, _ = new(plog.ProtoMarshaler).MarshalLogs(logs) // it has no way to fail
+	return body, unpaid
 }
 
 func spans() []byte {

@@ -13,7 +13,7 @@ processors:
 
 exporters:
   log: {path: matches.jsonl, format: json}
-  webhook: {endpoint: "${env:WEBHOOK}"}
+  webhook: {endpoint: "${env:WEBHOOK}/cluster"}
 
 service:
   extensions: [file_storage, pprof, watchdog, probe_platform, phi_accrual, console]

@@ -50,7 +50,7 @@ exporters:
   operation:
   log: {path: matches.jsonl, format: json}
   sql: {dsn: reflex.db, retention: 2m}
-  webhook: {endpoint: "${env:WEBHOOK}"}
+  webhook: {endpoint: "${env:WEBHOOK}/server"}
   amqp: {endpoint: "${env:RABBITMQ}", routing_key: amqp}
   amqp1: {endpoint: "${env:RABBITMQ}", address: /queues/amqp1}
   mqtt: {endpoint: "mqtt://${env:MOSQUITTO}", topic: "unpaid/{shop}", require_subscriber: false}
