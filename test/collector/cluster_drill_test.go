@@ -18,7 +18,7 @@ import (
 	"github.com/otelcol-reflex/reflex/test/servers"
 )
 
-// Beside drillRules, whose rules are keyed or whole, these have a stateless rule, a table and a broadcast variable.
+// Beside drillRules, whose rules are keyed or whole, these have a stateless rule, a table, a broadcast variable, and an action from every partition.
 const clusterDrillRules = drillRules + `
 create variable long latest = 0;
 on Finish(id % 5000 = 0) set latest = id;
@@ -27,6 +27,7 @@ into table Hosts select count(*) as starts from Start group by host;
 @Name('sampled') select id, Hosts[host].starts as starts from Start(id % 97 = 0);
 @Name('stamped') select host, count(*) as starts, latest from Start group by host having count(*) % 50 = 0;
 @Name('plain') select id from Finish(id % 101 = 0);
+@Name('acted') @Action(to='webhook') select id as n from Start(id % 89 = 0) group by id having count(*) = 1;
 @Name('last') select e.at as at from pattern [every e=End -> (timer:interval(5 sec) and not Finish(id = e.at))];
 `
 
@@ -100,7 +101,12 @@ func restartBroker(_ *cluster, broker *servers.KafkaServer, _ *rand.Rand) string
 func clusterDrill(t *testing.T, disturbances ...disturbance) {
 	const delays = "processors::cep: {min_delay: 5s, max_delay: 5m}" // above a sender's timeout, and the longest outage
 	broker := servers.Kafka(t)
-	steady, victims := newCollector(t, clusterDrillRules, delays), newCluster(t, broker, "drill", clusterDrillRules, delays)
+	steadyHook, victimsHook := newHook(t), newHook(t)
+	acting := func(h *hook) []string {
+		return []string{delays, "exporters::webhook::endpoint: " + h.url, "service::pipelines::logs::exporters: [otlp_http, webhook]"}
+	}
+	steady := newCollector(t, clusterDrillRules, acting(steadyHook)...)
+	victims := newCluster(t, broker, "drill", clusterDrillRules, acting(victimsHook)...)
 	steady.start()
 	for range 3 {
 		victims.add()
@@ -130,10 +136,18 @@ func clusterDrill(t *testing.T, disturbances ...disturbance) {
 		finished = assert.Eventually(t, func() bool { return len(b.found("last ")) >= lastEvents }, 2*patience, 200*time.Millisecond) && finished
 	}
 
-	want := untimedWaits(steady.backend.found(""))
-	missing, extra := differences(want, untimedWaits(victims.backend.found("")))
+	outcome := func(b *backend, h *hook) []string {
+		assert.Eventually(t, func() bool { return len(h.received()) >= len(b.found("acted ")) }, time.Minute, 200*time.Millisecond)
+		rows := untimedWaits(b.found(""))
+		for _, n := range h.received() {
+			rows = append(rows, fmt.Sprint("action ", n))
+		}
+		return rows
+	}
+	want := outcome(steady.backend, steadyHook)
+	missing, extra := differences(want, outcome(victims.backend, victimsHook))
 	t.Logf("some missing: %q\nsome extra: %q", missing[:min(5, len(missing))], extra[:min(5, len(extra))])
-	fmt.Printf("seed %d, batches %d, retries %d, matches %d, repeats with the same uid %d\nmissing %d, extra %d\n",
+	fmt.Printf("seed %d, batches %d, retries %d, matches and actions %d, repeats with the same uid %d\nmissing %d, extra %d\n",
 		seed, batches.Load(), retries, len(want), victims.backend.repeats, len(missing), len(extra))
 	require.True(t, finished)
 	require.Greater(t, len(want), 2000)
