@@ -30,12 +30,13 @@ const (
 	mebibyte = 1 << 20
 )
 
-// gauges are what must stay flat. The slack is how much the median may grow from one span to the next.
+// gauges are what must stay flat. The slack is how much the median may grow from one span to the next:
+// buffers in use move the heap by a MiB or two, and RSS swings by as much as the heap between collections.
 var gauges = [...]struct {
 	name   string
 	slack  float64
 	memory bool
-}{{"heap MiB", 1.5, true}, {"RSS MiB", 12, true}, {"goroutines", 5, false}, {"open files", 5, false}}
+}{{"heap MiB", 2.5, true}, {"RSS MiB", 30, true}, {"goroutines", 5, false}, {"open files", 5, false}}
 
 type sample struct {
 	at     time.Duration
