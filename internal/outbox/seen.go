@@ -73,7 +73,7 @@ func (s *seen) origin(name string) *origin {
 	}
 	var found *origin
 	if at := slices.IndexFunc(s.origins, func(o *origin) bool { return o.name == name }); at >= 0 {
-		found = s.origins[at] // apart from Delete, which Go would call before it reads this
+		found = s.origins[at]
 		s.origins = slices.Delete(s.origins, at, at+1)
 	} else {
 		found = &origin{name: name, recent: map[identity]struct{}{}}

@@ -8,23 +8,28 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
-// A cluster's partitions take turns, and count through the same sequence numbers.
-func TestOriginsThatTakeTurnsAreKeptApart(t *testing.T) {
+func TestOriginsThatTakeTurnsAreToldApart(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
 	var s seen
-	var sent [4]uint64
-	random := rand.New(rand.NewPCG(1, 2))
-	add := func(origin int, sequence uint64) bool {
-		return s.add(match.Delivery{Match: &match.Match{Origin: fmt.Sprint(origin), Sequence: sequence}})
+	var latest [12]uint64
+	delivery := func(origin int, sequence uint64) match.Delivery {
+		return match.Plain(&match.Match{Origin: fmt.Sprint("partition ", origin), Sequence: sequence})
 	}
-	for range 1000 {
-		origin := random.IntN(len(sent))
-		sent[origin]++
-		require.True(t, add(origin, sent[origin]), "a new delivery was taken for a repeat")
-		if origin = random.IntN(len(sent)); sent[origin] > 0 {
-			require.False(t, add(origin, 1+random.Uint64N(sent[origin])), "a repeat was taken for new")
+	for step := range 200_000 {
+		origin := random.IntN(len(latest))
+		latest[origin]++
+		if !s.add(delivery(origin, latest[origin])) || s.add(delivery(origin, 1+random.Uint64N(latest[origin]))) {
+			require.FailNow(t, "a new match was taken for a repeat, or a repeat for a new one", "step %d", step)
+		}
+		if step%150_000 == 1000 {
+			var stored wire.Writer
+			s.encode(&stored)
+			s = seen{}
+			s.decode(wire.NewReader(stored))
 		}
 	}
-	require.Len(t, s.origins, len(sent))
+	require.Len(t, s.origins, len(latest))
 }
