@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -54,12 +53,14 @@ func (e *Engine) runRounds(steps []Step) {
 	}
 	e.shown = shown{steps: steps}
 	e.shown.match.Time = e.partitions[0].Now()
+	crew := crew{partitions: e.partitions}
+	defer crew.dismiss()
 	running, next := &e.rounds[0], &e.rounds[1]
 	for running.cover(0, 0, len(e.partitions)); running.from < len(steps); running, next = next, running {
 		e.size = min(max(e.size, shortRound), longRound)
 		next.cover(running.to, min(running.to+e.size, len(steps)), len(e.partitions))
 		var taken atomic.Int64
-		e.fork(next.to-running.from, func(p *partition) {
+		crew.fork(next.to-running.from, func(p *partition) {
 			p.run(steps, running)
 			for i := int(taken.Add(1)); i <= len(next.stretches); i = int(taken.Add(1)) {
 				next.stretches[i-1].route(p.router, steps, e.count)
@@ -73,20 +74,6 @@ func (e *Engine) runRounds(steps []Step) {
 		}
 	}
 	e.count, e.shown = e.count+uint64(len(steps)), shown{}
-}
-
-// fork does the work of some steps for each partition, and waits for all.
-func (e *Engine) fork(steps int, work func(*partition)) {
-	var others sync.WaitGroup
-	for _, p := range e.partitions[1:] {
-		if steps < shortRound {
-			work(p)
-		} else {
-			others.Go(func() { work(p) })
-		}
-	}
-	work(e.partitions[0])
-	others.Wait()
 }
 
 // tell passes on what some partitions hold: by step, then by time, then by partition. It returns how much that was.
