@@ -63,7 +63,6 @@ bench: build
 bench-intake: build
 	go test -tags integration -run '^$$' -bench 'Intake|Library' -benchtime 1x ./test/speed
 
-# The figures of docs/partitions.md.
 bench-threads: build
 	python3 bench/threads.py --reflex bin/reflex
 
@@ -71,11 +70,10 @@ bench-threads: build
 soak: build
 	go test -tags integration -count 1 -timeout 0 -v -run '^TestSoak$$' ./test/soak -soak $(or $(DURATION),30m)
 
-# The figures of docs/actions.md. Needs what `make integration` needs.
+# The other figures of docs/performance.md come from the bench-* targets. Most need what `make integration` needs.
 bench-actions:
 	go test -tags integration -p 1 -run '^$$' -bench . -benchtime 1x -count 3 ./exporter/...
 
-# The figures of docs/performance-collector.md.
 bench-collector:
 	go test -tags integration -timeout 30m -run '^$$' -bench 'CPUPerRecord|MillionWaiting' -benchtime 1x ./test/collector
 
@@ -88,24 +86,19 @@ drill-cluster:
 	@out=$$(mktemp); go test -tags integration -count 1 -timeout 30m -v -run '^TestClusterDrill$$' ./test/collector >"$$out" 2>&1; status=$$?; \
 		grep -v '^missing ' "$$out"; grep '^missing ' "$$out"; rm "$$out"; exit $$status
 
-# The figures of docs/sizing.md.
 bench-cluster:
 	go test -tags integration -timeout 30m -run '^$$' -bench Cluster -benchtime 1x ./test/collector
 
-# The figures of docs/probes.md.
 bench-probes:
 	go test -tags integration -p 1 -run '^$$' -bench Idle -benchtime 1x ./test/probes
 	go test -p 1 -run '^$$' -bench . ./receiver/hostprobe ./internal/fleet
 
-# The figures of docs/brokers.md.
 bench-brokers:
 	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/brokers
 
-# The figures of docs/devices.md.
 bench-devices:
 	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/devices
 
-# The figures of docs/console.md.
 bench-console:
 	go test -tags integration -run '^$$' -bench . -benchtime 1x ./test/console
 
@@ -113,7 +106,6 @@ bench-evidence:
 	go test -tags integration -run '^$$' -bench Evidence -benchtime 1x ./test/collector
 	go test -run '^$$' -bench . ./internal/evidence
 
-# The figures of docs/rabbitmq.md.
 bench-topology:
 	go test -tags integration -run '^$$' -bench . -benchtime 5x ./receiver/rabbitmqtopology
 

@@ -18,6 +18,6 @@ test-packages:
 	go test -tags packages -count 1 -timeout 30m ./test/packages
 	$(ACTIONLINT)
 
-# The figures of docs/cli.md: each format of `reflex replay`, loading many rules, and the events connector.
+# Times each format of `reflex replay`, loading many rules, and the events connector.
 bench-replay: build
 	go test -run '^$$' -bench . -benchtime 1x ./test/speed

@@ -13,7 +13,7 @@ const (
 	// Memory is how long something is recognised. It is measured in uptime, so that a batch whose reply
 	// was lost in a crash is still known after a long stop.
 	Memory = 15 * time.Minute
-	// capacity bounds a Window to about 30 MB. A faster stream is remembered for a shorter time.
+	// capacity bounds a Window to about 46 MiB. A faster stream is remembered for a shorter time.
 	capacity = 1 << 20
 	// Hashes are forgotten a block at a time.
 	blockSize, blockAge = 4096, 10 * time.Second
