@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,9 +27,10 @@ import (
 func TestIntegrationCluster(t *testing.T) {
 	broker := servers.Kafka(t)
 	for name, story := range map[string]func(*testing.T, *servers.KafkaServer){
-		"a member that was replaced runs no action": fencedMemberRunsNoAction,
-		"a failover convicts no one":                failoverConvictsNoOne,
-		"consoles and operations reach all members": consolesReachAllMembers,
+		"a member that was replaced runs no action":  fencedMemberRunsNoAction,
+		"a failover convicts no one":                 failoverConvictsNoOne,
+		"consoles and operations reach all members":  consolesReachAllMembers,
+		"no change of rules costs another its state": changesKeepState,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -126,6 +128,30 @@ func failoverConvictsNoOne(t *testing.T, broker *servers.KafkaServer) {
 	time.Sleep(time.Second)
 	require.Len(t, c.backend.found("peer"), 1)
 	assert.Contains(t, c.backend.found("peer")[0], "source=dies")
+}
+
+func changesKeepState(t *testing.T, broker *servers.KafkaServer) {
+	const rules = `create schema Tick(n int);
+insert into Seen select n, count(*) as times from Tick group by n;
+@Name('thrice') select n from Seen(times = 3);
+`
+	c := newCluster(t, broker, "changes", rules)
+	member := c.add()
+	c.settle()
+	c.send(ticks(0, 50))
+	member.signal(syscall.SIGHUP)
+	member.await("it has joined again", func() bool { return strings.Count(member.log(), "Joining the cluster") == 2 })
+	c.send(ticks(0, 50))
+
+	// A reader with no key would move Seen to one partition. It comes while the only member is down.
+	member.signal(syscall.SIGTERM)
+	require.NoError(t, member.process.Wait())
+	member.write("rules.epl", rules+"@Name('all') select count(*) as n from Seen#time(1 min);")
+	member.start()
+	c.send(ticks(0, 50))
+	member.await("each has been seen three times", func() bool { return len(c.backend.found("thrice ")) == 50 })
+	assert.Empty(t, c.backend.found("all "))
+	member.await("the refusal is reported", func() bool { return len(c.backend.found("reflex.failure ")) == 1 })
 }
 
 const clusterAgent = `
@@ -234,4 +260,6 @@ func TestIntegrationClusterLogsInOverTLS(t *testing.T) {
 	assert.ErrorContains(t, other.post(ticks(0, 1), ""), "has 12 partitions, not 5")
 	broker.Kill()
 	assert.ErrorContains(t, admitted.post(ticks(0, 1), ""), "503")
+	admitted.signal(syscall.SIGTERM)
+	admitted.await("it stops without Kafka", func() bool { return strings.Contains(admitted.log(), "Shutdown complete") })
 }
