@@ -112,6 +112,9 @@ func (r *Receiver) Start(ctx context.Context, host component.Host) error {
 	if err := errors.Join(r.config.Connection.check(ctx), r.deadLetters.check()); err != nil {
 		return err
 	}
+	if platform := probe.FindPlatform(host); platform != nil { // its name for this node is the one that operations go by
+		r.reader.events.Node = platform.Node()
+	}
 	r.watch.start(host)
 	r.stopped = make(chan struct{})
 	r.work, r.abort = context.WithCancel(context.Background())

@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
@@ -26,6 +25,7 @@ import (
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
 	"github.com/otelcol-reflex/reflex/internal/match"
+	"github.com/otelcol-reflex/reflex/probe"
 	"github.com/otelcol-reflex/reflex/probe/decoder"
 )
 
@@ -50,6 +50,7 @@ type queue struct {
 	connections int
 	settled     []string // "ack BODY" or "reject BODY"
 	taken       []plog.LogRecord
+	resource    map[string]any // of the latest
 }
 
 func (q *queue) Receive(ctx context.Context) (*Incoming, error) {
@@ -79,7 +80,8 @@ func (q *queue) consume(_ context.Context, logs plog.Logs) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	var records []plog.LogRecord
-	for _, record := range match.Records(logs) {
+	for resource, record := range match.Records(logs) {
+		q.resource = resource.Attributes().AsRaw()
 		if q.refuse != nil {
 			if err := q.refuse(record); err != nil {
 				record.Attributes().Clear() // as a processor before the refusing exporter may
@@ -109,9 +111,28 @@ func receiving(t *testing.T, adjust func(*ReceiverConfig), test func(*testing.T,
 			return q, nil
 		}, next)
 		require.NoError(t, err)
-		require.NoError(t, r.Start(t.Context(), componenttest.NewNopHost()))
+		require.NoError(t, r.Start(t.Context(), namedNode{}))
 		defer func() { require.NoError(t, r.Shutdown(t.Context())) }()
 		test(t, q)
+	})
+}
+
+// namedNode is a host, and its probe platform.
+type namedNode struct {
+	component.Component
+	probe.Platform
+}
+
+func (n namedNode) GetExtensions() map[component.ID]component.Component {
+	return map[component.ID]component.Component{component.MustNewID(probe.PlatformID): n}
+}
+
+func (namedNode) Node() string { return "harbour" }
+
+func TestEventsBearTheNodesName(t *testing.T) {
+	receiving(t, decoding("json"), func(t *testing.T, q *queue) {
+		q.publish(`{"@event": "reading"}`)
+		assert.Equal(t, "harbour", q.resource[probe.NodeKey])
 	})
 }
 
