@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/otelcol-reflex/reflex/internal/evaluator"
 	"github.com/otelcol-reflex/reflex/internal/kafka"
 	"github.com/otelcol-reflex/reflex/internal/match"
 	"github.com/otelcol-reflex/reflex/internal/wire"
@@ -19,7 +20,7 @@ const (
 	tickInterval  = 100 * time.Millisecond
 	pulseInterval = 250 * time.Millisecond
 	// silentAfter is below the default min_delay, so the clock stops short of the moment that a member died.
-	silentAfter = time.Second
+	silentAfter = evaluator.UnnoticedSilence - 2*pulseInterval
 	// forgottenAfter a member has lost its partitions, and its senders have had time to turn to another.
 	forgottenAfter = kafka.SessionTimeout + time.Second
 )

@@ -295,6 +295,25 @@ func TestAQuietPartitionTellsLiveInputFromAReplay(t *testing.T) {
 	}
 }
 
+func TestTheTimeToNoticeASilentMemberConvictsNoPeer(t *testing.T) {
+	s := newSimulation(t, "@Name('suspect') select source from peer.suspect;", 3)
+	beatFor := func(span time.Duration) {
+		for range span / (2 * tickInterval) {
+			s.pass(2 * tickInterval)
+			logs, records := newLogs()
+			add(records, "heartbeat", s.now.Add(-time.Microsecond), 0).Attributes().PutStr("source", "quick")
+			s.send(0, logs, always)
+		}
+	}
+	beatFor(20 * time.Second)
+	s.pass(silentAfter + pulseInterval) // its member has died
+	s.now = s.now.Add(6 * time.Second)
+	beatFor(30 * time.Second)
+	assert.Empty(t, rowsOf(s.matches(always), "suspect"))
+	s.pass(20 * time.Second)
+	assert.NotEmpty(t, rowsOf(s.matches(never), "suspect"))
+}
+
 func TestAUIDIsKnownInAnotherBatch(t *testing.T) {
 	s := newSimulation(t, baseRules, 7)
 	for batch := range 10 {

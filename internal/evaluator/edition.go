@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/otelcol-reflex/reflex/internal/detector"
+	"github.com/otelcol-reflex/reflex/internal/ordering"
 	"github.com/otelcol-reflex/reflex/internal/wire"
 )
 
@@ -35,6 +36,15 @@ func decodeEdition(encoded []byte, known *Rules) (e Edition, err error) {
 		e.Rules, err = decodeRules(r)
 	}
 	return e, err
+}
+
+// UnnoticedSilence is the longest that a cluster's clock goes on after a member has fallen silent.
+const UnnoticedSilence = 1500 * time.Millisecond
+
+func (e *Evaluator) setStage(stage *ordering.Stage) {
+	if e.stage = stage; e.clustered {
+		stage.Unnoticed = UnnoticedSilence
+	}
 }
 
 // NewPartition returns an evaluator with no state, for one partition of a cluster.

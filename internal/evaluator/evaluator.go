@@ -72,7 +72,7 @@ func New(settings Settings, rules *Rules, wall time.Time) *Evaluator {
 }
 
 func (e *Evaluator) begin(wall time.Time) *Evaluator {
-	e.stage = ordering.New(e.settings.Time, wall, (*driven)(e))
+	e.setStage(ordering.New(e.settings.Time, wall, (*driven)(e)))
 	e.adopt(threads.Start(e.rules.Program, detector.New(detector.DefaultSettings(), e.stage.Clock().UnixMilli()), e.held()))
 	return e
 }

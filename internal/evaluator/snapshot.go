@@ -107,7 +107,8 @@ func (e *Evaluator) Restore(snapshot []byte) (err error) {
 			return err
 		}
 	}
-	e.stage, e.history = ordering.Restore(r, (*driven)(e)), retries.Restore(r)
+	e.setStage(ordering.Restore(r, (*driven)(e)))
+	e.history = retries.Restore(r)
 	for _, queue := range []*matchQueue{&e.pending, &e.kept} {
 		for _, m := range match.DecodeAll(r) {
 			queue.push(m)

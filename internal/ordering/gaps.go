@@ -37,6 +37,9 @@ func (s *Stage) beginHold(gap int64) {
 	} else {
 		s.discount(s.ticked, s.ticked+gap, excused)
 	}
+	if s.mode != replaying {
+		s.discount(s.ticked-int64(s.Unnoticed), s.ticked, excused)
+	}
 	remaining := min(gap+catchUpMargin, int64(s.Settings.MaxDelay))
 	if len(s.holds) == 0 || s.holds[len(s.holds)-1].remaining < remaining {
 		s.holds = append(s.holds, hold{ceiling: ceiling, remaining: remaining})

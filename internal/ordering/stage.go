@@ -84,6 +84,8 @@ type Counters struct {
 type Stage struct {
 	Settings Settings
 	Counters Counters
+	// Unnoticed is how long senders may have been held up before the ticks stopped. It convicts no peer either. It is not saved.
+	Unnoticed time.Duration
 
 	engine Engine
 	queue  queue

@@ -54,8 +54,9 @@ func newSite(t *testing.T, overrides ...string) *site {
 		"DEMO_OPAMP="+s.opamp, "DEMO_OTLP="+s.otlp, "DEVICES="+s.devices, "HOOKS="+hooks.URL)
 	server := s.run(s.otlp, nil, append([]string{"examples/demo/server.yaml", "test/console/pages/testdata/server.yaml"}, overrides...)...)
 
-	link := regexp.MustCompile(`(http://\S+)/#login=\S+`).FindStringSubmatch(server.Log())
-	require.NotNil(t, link, "the collector printed no link")
+	findLink := func() []string { return regexp.MustCompile(`(http://\S+)/#login=\S+`).FindStringSubmatch(server.Log()) }
+	require.Eventually(t, func() bool { return findLink() != nil }, time.Minute, 20*time.Millisecond, "the collector printed no link")
+	link := findLink()
 	s.url, s.Browser = link[1], browser.New(t)
 	s.Open(link[0])
 	s.See("Events a second")
