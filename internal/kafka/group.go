@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,7 @@ type Group struct {
 	mu       sync.Mutex
 	owned    map[int32]*ownership
 	progress map[int32]int64
+	memberID string        // under which every ownership began
 	leasedAt time.Time     // when the latest accepted commit was sent
 	renewed  chan struct{} // closed at each of those
 }
@@ -56,9 +58,10 @@ func (g *Group) Join() error {
 	client, err := g.admin.newClient(
 		kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(g.topic), kgo.DisableAutoCommit(), kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd()),
 		kgo.SessionTimeout(SessionTimeout), kgo.HeartbeatInterval(300*time.Millisecond),
-		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, given map[string][]int32) {
+		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, given map[string][]int32) {
 			<-created
-			g.begin(given[g.topic])
+			memberID, _ := client.GroupMetadata()
+			g.assign(memberID, given[g.topic])
 		}),
 		kgo.OnPartitionsRevoked(func(ctx context.Context, _ *kgo.Client, taken map[string][]int32) {
 			if partitions := taken[g.topic]; len(partitions) > 0 {
@@ -68,6 +71,7 @@ func (g *Group) Join() error {
 			}
 		}),
 		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+			g.become("")
 			g.finish(lost[g.topic])
 			g.forget(lost[g.topic])
 		}),
@@ -98,6 +102,29 @@ func (g *Group) Leave(ctx context.Context) {
 	g.end()
 	g.committing.Wait()
 	g.client.Close()
+}
+
+// assign follows every rebalance. A member that was dropped may join again under a new id without being told that
+// it lost anything. Others have owned its partitions meanwhile, so any that it still has must begin again.
+func (g *Group) assign(memberID string, given []int32) {
+	g.mu.Lock()
+	same, kept := memberID == g.memberID, slices.Collect(maps.Keys(g.owned))
+	g.mu.Unlock()
+	if !same {
+		g.become("")
+		g.finish(kept)
+		g.forget(kept)
+		g.become(memberID)
+		given = slices.Compact(slices.Sorted(slices.Values(append(kept, given...))))
+	}
+	g.begin(given)
+}
+
+// become ends the lease. Only commits made under the id can renew it.
+func (g *Group) become(memberID string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.memberID, g.leasedAt = memberID, time.Time{}
 }
 
 func (g *Group) begin(partitions []int32) {
@@ -172,21 +199,27 @@ func (g *Group) commit(ctx context.Context) {
 		return
 	}
 	g.client.CommitOffsetsSync(ctx, map[string]map[int32]kgo.EpochOffset{g.topic: offsets},
-		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		func(_ *kgo.Client, request *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
 			refused := func(p kmsg.OffsetCommitResponseTopicPartition) bool { return p.ErrorCode != 0 }
 			if err != nil || len(response.Topics) == 0 || slices.ContainsFunc(response.Topics[0].Partitions, refused) {
 				return
 			}
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			g.leasedAt = sent
-			close(g.renewed)
-			g.renewed = make(chan struct{})
+			g.renew(request.MemberID, sent)
 		})
 }
 
+func (g *Group) renew(memberID string, sent time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if memberID == g.memberID {
+		g.leasedAt = sent
+		close(g.renewed)
+		g.renewed = make(chan struct{})
+	}
+}
+
 // Leased reports whether it is sure that no other member has been given this one's partitions.
-// Only an owner may ask, since every ownership ends before a member that was dropped joins again.
+// Only an owner may ask, since every ownership ends before a member that was dropped has a lease again.
 func (g *Group) Leased() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
