@@ -55,6 +55,7 @@ type Member struct {
 	client    *kafka.Client
 	group     *kafka.Group
 	exporters map[component.ID]registry.SharedExporter
+	services  []registry.Withdraw
 
 	life  context.Context
 	end   context.CancelFunc
@@ -96,6 +97,10 @@ func (m *Member) Connect(ctx context.Context, host component.Host) (err error) {
 		return fmt.Errorf("cluster::%w", err)
 	}
 	m.exporters = registry.SharedExporters()
+	m.services = []registry.Withdraw{
+		registry.ServeCluster(statusService, func(context.Context, any) []registry.ClusterPartition { return m.ownPartitions() }),
+		registry.ServeCluster(firingService, func(context.Context, any) []byte { return m.ownFiring() }),
+	}
 	m.group = m.client.NewGroup(m.config.Group, m.topic(eventsTopic), m.own)
 	m.loops.Go(func() {
 		if !m.persist(m.life, "prepare the cluster's topics", m.ensureTopics) {
@@ -132,6 +137,9 @@ func (m *Member) Close() {
 	m.end()
 	m.loops.Wait()
 	m.client.Close()
+	for _, withdraw := range m.services {
+		withdraw()
+	}
 }
 
 func (m *Member) topic(name string) string { return m.config.Group + "." + name }

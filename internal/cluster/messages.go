@@ -111,11 +111,7 @@ func (m *Member) reply(to string, asked *question) {
 // serve answers null for a service that this member lacks.
 func (m *Member) serve(ctx context.Context, asked *question) json.RawMessage {
 	var value any
-	if asked.Service == statusService {
-		value = m.ownPartitions()
-	} else if asked.Service == firingService {
-		value = m.ownFiring()
-	} else if service := registry.ClusterService(asked.Service); service != nil {
+	if service := registry.ClusterService(asked.Service); service != nil {
 		value = service(ctx, asked.Body)
 	}
 	encoded, _ := json.Marshal(value) // nil is null too

@@ -92,34 +92,26 @@ func AskAll[A any](ctx context.Context, cluster Cluster, service string, questio
 	return answers
 }
 
-type clusterService struct {
-	name  string
-	serve func(context.Context, json.RawMessage) any
-}
-
-var clusterServices table[clusterService]
+var clusterServices table[func(context.Context, json.RawMessage) any]
 
 // ServeCluster has this collector answer the questions that members ask of a service. Both travel as JSON.
 func ServeCluster[Q, A any](service string, serve func(context.Context, Q) A) Withdraw {
-	return clusterServices.publish(component.MustNewIDWithName("service", service), clusterService{service, func(ctx context.Context, body json.RawMessage) any {
+	return clusterServices.publish(serviceID(service), func(ctx context.Context, body json.RawMessage) any {
 		var question Q
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		if decoder.UseNumber(); decoder.Decode(&question) != nil {
 			return nil
 		}
 		return serve(ctx, question)
-	}})
+	})
 }
 
 // ClusterService returns what answers a service's questions here, or nil.
 func ClusterService(name string) func(context.Context, json.RawMessage) any {
-	for _, service := range clusterServices.snapshot() {
-		if service.name == name {
-			return service.serve
-		}
-	}
-	return nil
+	return clusterServices.snapshot()[serviceID(name)]
 }
+
+func serviceID(name string) component.ID { return component.MustNewIDWithName("service", name) }
 
 // SharedExporter is an action exporter that the members of a cluster run in turn.
 type SharedExporter interface {

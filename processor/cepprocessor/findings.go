@@ -47,9 +47,9 @@ func (s *service) logFindings() { s.withBoundRules(s.logFindingsOf) }
 func (s *service) logFindingsOf(rules *evaluator.Rules) {
 	for _, found := range rules.Binder.Findings() {
 		key := findingKey{kind: found.Kind, schema: found.Schema, property: found.Property, suggests: len(found.Near) > 0}
-		if s.findings.logged[key] || s.cluster != nil && found.Kind == binding.NeverSent && !key.suggests || // another member may be sent it
-			slices.Contains([]string{match.LimitEvent, match.FailureEvent, match.WarningEvent}, found.Schema) ||
-			found.Kind == binding.NeverSent && !key.suggests && time.Since(s.findings.since) < silencePatience {
+		mayYetCome := s.cluster != nil || time.Since(s.findings.since) < silencePatience // in a cluster, to another member
+		if s.findings.logged[key] || slices.Contains([]string{match.LimitEvent, match.FailureEvent, match.WarningEvent}, found.Schema) ||
+			found.Kind == binding.NeverSent && !key.suggests && mayYetCome {
 			continue
 		}
 		s.findings.logged[key] = true
